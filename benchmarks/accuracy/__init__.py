@@ -1,0 +1,1 @@
+"""Studies of quality. Run one as `python -m benchmarks.accuracy.NAME`."""

@@ -1,0 +1,5 @@
+"""``python -m causalorder``."""
+
+from causalorder.cli.app import main
+
+main()
