@@ -170,6 +170,10 @@ class DataTable:
         """The rows at these positions, or where this mask is True. Types stay as they are."""
         return replace(self, frame=self.frame.iloc[rows])
 
+    def in_standard_order(self) -> DataTable:
+        """The rows sorted by their values, so that what is drawn from them does not depend on how they came."""
+        return self.take(np.lexsort(self.matrix().T))
+
     def select(self, names: Collection[str]) -> DataTable:
         """These variables alone."""
         labels = {name: meanings for name, meanings in self.labels.items() if name in names}

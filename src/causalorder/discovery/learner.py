@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from causalorder.discovery.bootstrap import EdgeFrequencies, check_settings, edge_frequencies, on_cluster
 from causalorder.display import Displayable
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph
@@ -33,6 +34,8 @@ class Learner(Displayable, BaseEstimator):
         set_aside_: Columns that were not taken as variables, each with the reason.
         rows_used_: The number of rows that were read.
         knowledge_: All the knowledge that bound the search.
+        timed_out_: Whether the time limit cut the search short. `_learn` sets it.
+        bootstrap_: What `bootstrap` found, or None.
         notes_: Sentences on what a reader of the graph should know.
     """
 
@@ -79,6 +82,8 @@ class Learner(Displayable, BaseEstimator):
         """Learn from what `checked_input` gave, or from a resample of it, in which a column may be constant."""
         self.notes_ = list(notes)
         self.knowledge_ = knowledge
+        self.timed_out_ = False
+        self.bootstrap_: EdgeFrequencies | None = None
         self.causal_graph_ = self._learn(table, knowledge)
         self.adjacency_matrix_ = self.causal_graph_.to_frame(table.columns)
         self.column_types_ = {name: table.types[name] for name in table.columns}
@@ -88,14 +93,37 @@ class Learner(Displayable, BaseEstimator):
         self.n_features_in_ = len(table.columns)
         return self
 
+    def bootstrap(
+        self,
+        X: Any,
+        n_resamples: int = 100,
+        *,
+        random_state: int = 0,
+        n_jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> EdgeFrequencies:
+        """Fit to `X`, then to resamples of its rows, and count how often each edge and direction appears.
+
+        `n_jobs` is the number of joblib workers, and `scheduler` the address of a Dask cluster to use instead.
+        """
+        check_settings(n_resamples, random_state, n_jobs)
+        table, knowledge, notes = self.checked_input(X)
+        with on_cluster(scheduler):
+            self.fit_table(table, knowledge, notes)
+            self.bootstrap_ = edge_frequencies(self, table, knowledge, n_resamples, random_state, n_jobs)
+        if late := self.bootstrap_.timed_out:
+            self.notes_.append(f"The time limit cut short {late:,} of the resamples, so their shares may not repeat.")
+        return self.bootstrap_
+
     def summary(self) -> str:
         """One sentence on what was found."""
         kinds = Counter("conflict" if edge.note == "conflict" else edge.kind for edge in self.causal_graph_.edges)
         words = {"directed": "oriented", "undirected": "undetermined", "conflict": "in conflict"}
         parts = listed(f"{kinds[kind]:,} {word}" for kind, word in words.items() if kinds[kind])
+        rows = f" in {self.rows_used_:,} rows" if self.rows_used_ else ""
         return (
             f"{type(self).__name__} found {counted(kinds.total(), 'edge')} among "
-            f"{counted(self.n_features_in_, 'variable')} in {self.rows_used_:,} rows{': ' if parts else ''}{parts}."
+            f"{counted(self.n_features_in_, 'variable')}{rows}{': ' if parts else ''}{parts}."
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -107,7 +135,9 @@ class Learner(Displayable, BaseEstimator):
             "column_types": dict(sorted(self.column_types_.items())),
             "set_aside": self.set_aside_,
             "rows_used": self.rows_used_,
+            "timed_out": self.timed_out_,
             "notes": self.notes_,
+            "bootstrap": self.bootstrap_ and self.bootstrap_.to_dict(),
         }
 
     def _variables(self) -> Sequence[str] | None:

@@ -1,0 +1,1 @@
+"""Tests of conditional independence, a file each. All answer a batch of questions at once."""

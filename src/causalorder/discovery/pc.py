@@ -1,0 +1,178 @@
+"""The PC algorithm: a graph from tests of conditional independence (Spirtes, Glymour and Scheines 2000)."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from causalorder.discovery.independence.choice import TestSetting, chosen_test
+from causalorder.discovery.learner import Learner, checked_number, counted
+from causalorder.discovery.orientation import break_forced_cycles, orient
+from causalorder.discovery.skeleton import SeparatingSets, Skeleton
+from causalorder.errors import InputError
+from causalorder.graph import CausalGraph, Edge
+from causalorder.knowledge import Knowledge, checked_knowledge
+from causalorder.names import checked_names, listed
+from causalorder.table import DataTable, as_frame
+
+
+class SkeletonLearner(Learner):
+    """A learner whose edges come from PC's tests.
+
+    Attributes:
+        test_: The name of the test that was used.
+        separating_sets_: For each pair that a test separated, the conditioning set.
+        untested_: For each edge that some test could not judge, the number of such tests.
+        depth_: The size of the largest conditioning sets that were tried on edges.
+        n_tests_: The number of tests.
+    """
+
+    _reads_missing_cells = True
+
+    alpha: float
+    test: TestSetting
+    max_depth: int | None
+    time_limit: float | None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values. Empty separating sets, which may be most pairs, are left out."""
+        return super().to_dict() | {
+            "test": self.test_,
+            "alpha": self.alpha,
+            "tests": self.n_tests_,
+            "depth": self.depth_,
+            "separating_sets": [
+                {"pair": list(pair), "given": sorted(given)} for pair, given in self.separating_sets_.conditional()
+            ],
+            "untested": [{"pair": list(pair), "tests": tests} for pair, tests in self.untested_.items()],
+        }
+
+    def _skeleton(self, table: DataTable, knowledge: Knowledge, *, for_colliders: bool) -> Skeleton:
+        """Find the edges, and set the attributes and notes that describe the search."""
+        alpha = checked_number("alpha", self.alpha, 0, 1, inclusive=False)
+        seconds = math.inf if self.time_limit is None else self.time_limit
+        seconds = checked_number("time_limit", seconds, 0, inclusive=False)
+        depth = sys.maxsize if self.max_depth is None else self.max_depth
+        if not isinstance(depth, Integral) or depth < 0:
+            raise InputError(f"max_depth must be a whole number of at least 0, or None, not {depth!r}.")
+        test, names = chosen_test(self.test, table), table.names
+        skeleton = Skeleton(test, names, knowledge, alpha=alpha, max_depth=int(depth), time_limit=seconds)
+        cyclic = break_forced_cycles(skeleton)
+        if for_colliders:
+            skeleton.improve_separating_sets()
+        self.test_, self.depth_, self.n_tests_ = test.name, skeleton.depth, skeleton.tests
+        self.timed_out_ = skeleton.stopped_by == "time"
+        self.separating_sets_ = SeparatingSets(skeleton)
+        untested = np.argwhere(skeleton.adjacent & (skeleton.failures > 0)).tolist()
+        self.untested_ = {(names[x], names[y]): int(skeleton.failures[x, y]) for x, y in untested}
+        self.notes_ += _search_notes(skeleton, table)
+        if untested:
+            self.notes_.append(
+                "Some tests could not be computed, for lack of rows or of variation, and so removed no edge: "
+                f"{_joined(names, untested, '--')}."
+            )
+        if cyclic:
+            shown = _joined(names, cyclic, "->")
+            self.notes_.append(f"Left out, because the only direction the knowledge allows closes a cycle: {shown}.")
+        return skeleton
+
+
+class PC(SkeletonLearner):
+    """Learn the edges, and those directions that independence tests can decide.
+
+    It assumes no hidden common causes and no cycles. No result depends on the order of rows or columns.
+
+    Args:
+        alpha: An edge is removed when a test's p-value is above this.
+        knowledge: Binds the result, and keeps later variables out of conditioning sets.
+        test: "fisher-z", "g-squared", "mixed", "kernel", or "auto", which follows the column types. Or a function
+            ``(data, x, y, given) -> p-value``. Or a DAG as a `CausalGraph`, whose d-separations then answer.
+        column_types: "continuous" or "discrete", by name or for all columns. The rest are inferred.
+        max_depth: The largest conditioning set.
+        time_limit: Seconds after which no larger sets are tried. `timed_out_` and a note then say so.
+
+    >>> truth = CausalGraph(edges=[("rain", "wet"), ("hose", "wet"), ("wet", "slip")])
+    >>> [str(edge) for edge in PC(test=truth).fit().causal_graph_.edges]
+    ['hose -> wet', 'rain -> wet', 'wet -> slip']
+    """
+
+    method = "pc"
+
+    def __init__(
+        self,
+        alpha: float = 0.01,
+        knowledge: Knowledge | None = None,
+        *,
+        test: TestSetting = "auto",
+        column_types: Mapping[str, str] | str | None = None,
+        max_depth: int | None = None,
+        time_limit: float | None = 60,
+    ) -> None:
+        self.alpha = alpha
+        self.knowledge = knowledge
+        self.test = test
+        self.column_types = column_types
+        self.max_depth = max_depth
+        self.time_limit = time_limit
+
+    def fit(self, X: Any = None, y: None = None) -> Self:
+        """Learn from `X`. An oracle needs none; if it is given one, only those columns are observed."""
+        if not isinstance(self.test, CausalGraph):
+            return super().fit(X)
+        names = self.test.nodes if X is None else checked_names(as_frame(X).columns, "the data")
+        table = DataTable(pd.DataFrame(np.zeros((0, len(names))), columns=list(names)), {}, {})
+        return self.fit_table(table, checked_knowledge(self.knowledge, names, "the oracle's variables"))
+
+    def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
+        skeleton = self._skeleton(table, knowledge, for_colliders=True)
+        found, names = orient(skeleton), table.names
+        if found.overruled:
+            shown = listed((f"{names[x]} -> {names[z]} <- {names[y]}" for x, z, y in found.overruled), 4)
+            self.notes_.append(f"The data contradict the knowledge, which was followed: the tests point to {shown}.")
+        if found.conflicts.any():
+            self.notes_.append(
+                f"The tests conflict on the direction of {_joined(names, np.argwhere(np.triu(found.conflicts)), '--')}"
+                "; a hidden common cause or too few rows can do this."
+            )
+        edges = []
+        for a, b in np.argwhere(found.pdag).tolist():
+            note = "required" if skeleton.required[a, b] else "conflict" if found.conflicts[a, b] else None
+            edges.append(Edge(names[a], names[b], "undirected" if found.pdag[b, a] else "directed", note=note))
+        return CausalGraph(names, edges)
+
+
+def _joined(names: Sequence[str], pairs: Iterable[Sequence[int]], mark: str) -> str:
+    return listed(f"{names[a]} {mark} {names[b]}" for a, b in pairs)
+
+
+def _search_notes(skeleton: Skeleton, table: DataTable) -> list[str]:
+    notes, sets = [], f"sets of up to {counted(skeleton.depth, 'variable')}"
+    if table.missing:
+        notes.append(
+            f"{counted(sum(table.missing.values()), 'missing cell')} in {listed(table.missing)}: each test used the "
+            f"rows that are complete for its own variables ({table.complete().n_rows:,} of {table.n_rows:,} rows are "
+            "complete in all)."
+        )
+    if skeleton.stopped_by == "time":
+        notes.append(
+            f"The search could not finish within the time limit. Edges were tested given {sets}, so some may be "
+            "indirect; raise the limit or give knowledge."
+        )
+    elif skeleton.stopped_by:
+        cause = "max_depth allows" if skeleton.stopped_by == "max_depth" else "the rows allow"
+        notes.append(f"Edges were tested given {sets}, which is all that {cause}, so some may be indirect.")
+    if 0 < table.n_rows <= len(table.names):
+        notes.append(
+            f"There are only {table.n_rows:,} rows for {len(table.names):,} variables, so weak edges may be missing. "
+            f"Conditioning went to {sets}, and cannot pass {min(skeleton.test.deepest, table.n_rows):,}."
+        )
+    if (unsupported := skeleton.required & (skeleton.sizes >= 0)).any():
+        shown = _joined(table.names, np.argwhere(unsupported), "->")
+        notes.append(f"Required by the knowledge, though the tests would have removed it: {shown}.")
+    return notes
