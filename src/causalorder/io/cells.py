@@ -1,0 +1,41 @@
+"""Text in a table's cell: trimmed on the way in, and kept from becoming a formula, number or date on the way out."""
+
+import re
+
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff"
+
+_MONTH = "jan|feb|mar|march|apr|april|may|jun|june|jul|july|aug|sep|sept|oct|nov|dec"
+_NOT_LEFT_ALONE = re.compile(
+    rf"[=+\-@'#].*|[$(.]?\d[-\d\s.,:/%+e)]*|true|false|(?:{_MONTH})[- ]?\d+|\d+[- ]?(?:{_MONTH})", re.I | re.S
+)
+
+
+def guarded(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would evaluate or convert. `unguarded` undoes it exactly.
+
+    >>> [guarded(name) for name in ("age", "=SUM(A1)", "007")]
+    ['age', "'=SUM(A1)", "'007"]
+    """
+    if _needs_closing(text):
+        return f"'{text}'"
+    return f"'{text}" if _NOT_LEFT_ALONE.fullmatch(text) else text
+
+
+def unguarded(cell: str) -> str:
+    """The text that a cell stands for, without stray spaces."""
+    cell = cell.strip(SPACES)
+    if not cell.startswith("'"):
+        return cell
+    if cell.endswith("'") and _needs_closing(cell[1:-1]):
+        return cell[1:-1]
+    return cell[1:] if _NOT_LEFT_ALONE.fullmatch(cell[1:]) else cell
+
+
+def _needs_closing(text: str) -> bool:
+    """A closing apostrophe keeps outer spaces from being trimmed."""
+    return text != text.strip(SPACES) or (text.endswith("'") and bool(_NOT_LEFT_ALONE.fullmatch(text)))
+
+
+def folded(header: str) -> str:
+    """One of our own headers, whatever its letter case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", header).casefold()

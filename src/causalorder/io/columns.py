@@ -1,0 +1,73 @@
+"""Gives a data table's text columns their types: numbers, truth values, dates or categories."""
+
+import re
+from collections.abc import Callable, Set
+
+import numpy as np
+import pandas as pd
+
+from causalorder import progress
+from causalorder.errors import InputError
+from causalorder.io.cells import unguarded
+from causalorder.io.numbers import MISSING, is_missing, parse_numbers, readings
+from causalorder.names import listed
+
+_MOST_WORDS_AMONG_NUMBERS = 20
+_MOST_CODES = 10
+_SHARE_THAT_IS_STRAY = 0.05
+_SAMPLE = 2000
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+
+
+def typed(
+    column: pd.Series, row_name: Callable[[int], str], *, file_marks: Callable[[], Set[str]], plain: bool
+) -> pd.Series:
+    """Convert a column of text. The work is done once for each distinct cell."""
+    if _is_free_text(column):
+        trimmed = column.str.strip()
+        return trimmed.mask(trimmed.isin(MISSING))
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    texts = [unguarded(cell) if isinstance(cell, str) else "" for cell in distinct.tolist()]
+
+    def place(position: int) -> str:
+        return f"under {column.name!r} {row_name(int(np.argmax(codes == position)))}"
+
+    values, words = parse_numbers(texts, place, file_marks=file_marks, plain=plain)
+    if not words and (not np.isnan(values).all() or MISSING.issuperset(texts)):
+        whole = all(re.fullmatch(r"[^.,eE%]+", text) for text in texts) and bool((np.abs(values) < 2**53).all())
+        return pd.Series((values.astype(np.int64) if whole else values)[codes], name=column.name)
+    numbers = ~np.isnan(values)
+    if numbers.any() and len(words) <= _MOST_WORDS_AMONG_NUMBERS:
+        times = np.bincount(codes)
+        worded, numeric = times[words].sum(), times[numbers].sum()
+        if numbers.sum() > _MOST_CODES or worded <= max(1, _SHARE_THAT_IS_STRAY * numeric):
+            raise InputError(
+                f"The value {texts[words[0]]!r:.60} {place(words[0])} is text in a column of numbers; "
+                "correct it, or leave it blank if it is missing."
+            )
+    if numbers.any():
+        shown = listed([repr(texts[i]) for i in words], 3)
+        progress.notice(f"The column {column.name!r} is read as categories, since it holds {shown} among numbers.")
+    return _from_words(texts).take(codes).reset_index(drop=True).rename(column.name)
+
+
+def _is_free_text(column: pd.Series) -> bool:
+    """Spot a long column of identifiers or remarks from a sample, which saves looking at each cell."""
+    if len(column) <= _SAMPLE:
+        return False
+    sample = {cell.strip() for cell in column.iloc[:: len(column) // _SAMPLE].dropna()}
+    words = [text for text in sample if not (readings(text) or is_missing(text) or _ISO_DATE.fullmatch(text))]
+    return len(words) > _SAMPLE / 2
+
+
+def _from_words(texts: list[str]) -> pd.Series:
+    cells = pd.Series([None if text in MISSING else text for text in texts])
+    present = [text for text in texts if text not in MISSING]
+    if all(text.casefold() in ("true", "false") for text in present):
+        truths = cells.str.casefold().map({"true": True, "false": False})
+        return truths.astype(bool if len(present) == len(texts) else float)
+    if all(map(_ISO_DATE.fullmatch, present)):
+        dates = pd.to_datetime(cells, format="ISO8601", errors="coerce")
+        if dates.count() == len(present):
+            return dates
+    return cells
