@@ -1,7 +1,8 @@
 """Reading and writing files. Each format's library is loaded only when a file of that format is used."""
 
+from causalorder.io.cells import split_names
 from causalorder.io.files import check_outputs, read_text, write_atomically
-from causalorder.io.graphs import read_graph, write_graph
+from causalorder.io.graphs import graph_format, read_graph, write_graph
 from causalorder.io.knowledge import knowledge_line, read_knowledge, write_knowledge
 from causalorder.io.scores import read_scores, write_scores
 from causalorder.io.tables import read_table, write_table
@@ -9,6 +10,7 @@ from causalorder.io.variables import read_variables, variables_template
 
 __all__ = [
     "check_outputs",
+    "graph_format",
     "knowledge_line",
     "read_graph",
     "read_knowledge",
@@ -16,6 +18,7 @@ __all__ = [
     "read_table",
     "read_text",
     "read_variables",
+    "split_names",
     "variables_template",
     "write_atomically",
     "write_graph",

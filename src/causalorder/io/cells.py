@@ -1,5 +1,6 @@
 """Text in a table's cell: trimmed on the way in, and kept from becoming a formula, number or date on the way out."""
 
+import csv
 import re
 
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff"
@@ -39,3 +40,9 @@ def _needs_closing(text: str) -> bool:
 def folded(header: str) -> str:
     """One of our own headers, whatever its letter case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", header).casefold()
+
+
+def split_names(text: str) -> list[str]:
+    """Names typed as one comma-separated list, in which a name that holds a comma is in double quotes."""
+    cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
+    return [cell.strip() for cell in cells if cell.strip()]

@@ -1,7 +1,8 @@
-"""Gives a data table's text columns their types: numbers, truth values, dates or categories."""
+"""The columns of a data table read as text: which are wanted, and whether each holds numbers, dates or categories."""
 
 import re
-from collections.abc import Callable, Set
+from collections import Counter
+from collections.abc import Callable, Sequence, Set
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,47 @@ from causalorder import progress
 from causalorder.errors import InputError
 from causalorder.io.cells import unguarded
 from causalorder.io.numbers import MISSING, is_missing, parse_numbers, readings
-from causalorder.names import listed
+from causalorder.names import listed, require_known
 
+MAX_COLUMNS = 50_000
+
+_SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|average):?", re.I)
 _MOST_WORDS_AMONG_NUMBERS = 20
 _MOST_CODES = 10
 _SHARE_THAT_IS_STRAY = 0.05
 _SAMPLE = 2000
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+
+
+def chosen(header: Sequence[str], columns: Sequence[str] | None) -> list[str]:
+    """The names to read: `columns`, or else all but an unnamed first column."""
+    if len(header) > MAX_COLUMNS:
+        raise InputError(f"There are {len(header):,} columns and the limit is {MAX_COLUMNS:,}; keep fewer.")
+    if columns is not None:
+        require_known(columns, [name for name in header if name], "The column", "the table")
+    elif "" in header[1:]:
+        raise InputError(f"Column number {header.index('', 1) + 1} has values but no name; name it or remove it.")
+    elif "" in header:
+        progress.notice("The first column has no name, so it is taken for row labels and left out.")
+    wanted = list(dict.fromkeys(filter(None, header) if columns is None else columns))
+    times = Counter(header)
+    if repeated := [name for name in wanted if times[name] > 1]:
+        raise InputError(f"Two columns are headed {repeated[0]!r}; give each its own name.")
+    return wanted
+
+
+def check_rows(header: Sequence[str], first_rows: Sequence[Sequence[str]], last_row: Sequence[str]) -> None:
+    """Refuse a table whose header is really an observation, or whose last row is really a summary."""
+    above_numbers = [name for name, cell in zip(header, first_rows[0], strict=False) if name and readings(cell)]
+    if above_numbers and all(map(readings, above_numbers)):
+        counts = [int(name) for name in above_numbers if re.fullmatch("[0-9]{1,9}", name)]
+        if len(counts) < len(above_numbers) or counts != list(range(counts[0], counts[0] + max(2, len(counts)))):
+            raise InputError(
+                "The first row holds numbers where names should be; add a header row that names the columns."
+            )
+    label = next(filter(None, last_row), "")
+    if _SUMMARY.fullmatch(label) and not any(label in row for row in first_rows[:-1]):
+        raise InputError(f"The last row, {label!r}, is a summary rather than an observation; remove it.")
 
 
 def typed(
@@ -34,7 +69,7 @@ def typed(
 
     values, words = parse_numbers(texts, place, file_marks=file_marks, plain=plain)
     if not words and (not np.isnan(values).all() or MISSING.issuperset(texts)):
-        whole = all(re.fullmatch(r"[^.,eE%]+", text) for text in texts) and bool((np.abs(values) < 2**53).all())
+        whole = (np.abs(values) < 2**53).all() and not re.search("[.,eE%]", "".join(texts))
         return pd.Series((values.astype(np.int64) if whole else values)[codes], name=column.name)
     numbers = ~np.isnan(values)
     if numbers.any() and len(words) <= _MOST_WORDS_AMONG_NUMBERS:
@@ -48,7 +83,10 @@ def typed(
     if numbers.any():
         shown = listed([repr(texts[i]) for i in words], 3)
         progress.notice(f"The column {column.name!r} is read as categories, since it holds {shown} among numbers.")
-    return _from_words(texts).take(codes).reset_index(drop=True).rename(column.name)
+    meanings = _from_words(texts)
+    if meanings.equals(pd.Series(distinct)):
+        return column
+    return pd.Series(meanings.array.take(codes), name=column.name)
 
 
 def _is_free_text(column: pd.Series) -> bool:

@@ -13,6 +13,8 @@ FilePath = str | os.PathLike[str]
 MAX_DATA_MB = 4000
 MAX_TEXT_MB = 250
 
+_NOT_TEXT = "This is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, or give it the suffix of its format."
+
 
 @contextmanager
 def reading(path: FilePath, limit_mb: int = MAX_TEXT_MB) -> Iterator[Path]:
@@ -50,14 +52,23 @@ def check_size(size: int, limit_mb: int) -> None:
         )
 
 
-def decode(content: bytes) -> str:
-    """Text from UTF-8, UTF-16 or Windows-1252."""
+def encoding_of(content: bytes) -> str:
+    """The codec for text in UTF-8, UTF-16 or Windows-1252."""
     from charset_normalizer import from_bytes
 
+    # With a sample of one byte, validity alone decides. Judged by looks, a short UTF-8 "±" is taken for "Â±".
     candidates = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
-    match = from_bytes(content, cp_isolation=candidates, threshold=10.0, preemptive_behaviour=False).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError("This is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
+    match = from_bytes(content, 1, 1, threshold=100.0, cp_isolation=candidates, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(_NOT_TEXT)
+    return match.encoding
+
+
+def decode(content: bytes) -> str:
+    """The text, without its byte-order mark."""
+    text = content.decode(encoding_of(content)).removeprefix("\ufeff")
+    if "\0" in text:
+        raise InputError(_NOT_TEXT)
     return text
 
 

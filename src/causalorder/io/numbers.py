@@ -6,6 +6,7 @@ own column first, then those of the file. With no proof it is refused.
 
 import re
 from collections.abc import Callable, Sequence, Set
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ _NO_NUMBER = {text.casefold() for text in MISSING} | {
     "\u2013",
     "\u2014",
 }
+_BLANKS = MISSING | _NO_NUMBER
 
 _GAPS = " '\u2019\u00a0\u2009\u202f"
 _DRESSED = re.compile(
@@ -91,12 +93,11 @@ def parse_numbers(
         file_marks: Gives the decimal marks that the rest of the file proves.
         plain: Whether the file is of a kind in which a point is decimal unless proved otherwise.
     """
-    joined = "\n".join(texts)
+    filled = ["" if text in _BLANKS else text for text in texts]
+    joined = "\n".join(filled)
     if not joined.translate(_NOT_PLAIN) and ("." not in joined or _PLAIN_PROOF.search(joined)):
-        try:
-            return np.array([float(text or "nan") for text in texts]), []
-        except ValueError:
-            pass  # a date, a range or a dash
+        with suppress(ValueError):  # a date or a range
+            return np.array([float(text or "nan") for text in filled]), []
     read = {text: readings(text) for text in dict.fromkeys(texts)}
     numbers = {text: values for text, values in read.items() if values}
     marks: Set[str] = {mark for values in numbers.values() if len(values) == 1 for mark in values}

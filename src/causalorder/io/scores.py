@@ -112,7 +112,7 @@ def _from_array(file: Path) -> PairScores:
         array = np.load(file, mmap_mode="r", allow_pickle=False)
         if array.ndim != 2 or array.shape[0] != array.shape[1] or array.dtype.kind not in "biuf":
             raise InputError(f"The array is {array.dtype} with shape {array.shape}; give a square array of numbers.")
-    return PairScores(tuple(f"x{i}" for i in range(len(array))), array)
+    return PairScores(tuple(map(str, range(len(array)))), array)
 
 
 def _from_json(document: Any) -> PairScores:

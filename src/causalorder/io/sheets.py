@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,9 @@ Row = tuple[int, list[str]]
 HeaderTest = Callable[[list[str]], bool]
 
 HEAD_ROWS = 200
-_HEAD_CHARACTERS = 200_000
+HEAD_CHARACTERS = 200_000
+PLAIN_SEPARATORS = ", "
+SKIPPED = "Skipped {rows} row(s) of titles, notes or repeated headers; the header is on line {line}."
 
 
 @dataclass(frozen=True)
@@ -81,24 +84,26 @@ def has_headers(*alternatives: Collection[str]) -> HeaderTest:
 def read_sheet(file: Path, is_header: HeaderTest | None = None) -> Sheet:
     """Read a workbook or delimited text. The header is the first row that `is_header` accepts, if there is one."""
     if file.suffix.lower() in workbooks.SUFFIXES:
-        return sheet_of(workbooks.read_rows(file), is_header, plain=True)
+        return sheet_of(workbooks.read_rows(file), is_header)
     return parse_sheet(decode(file.read_bytes()), is_header)
 
 
 def parse_sheet(text: str, is_header: HeaderTest | None = None) -> Sheet:
     """Read delimited text."""
     separator = find_separator(text)
-    return sheet_of(split_rows(text, separator), is_header, plain=separator in ", ")
+    if '"' in text:
+        check_quotes(text, separator)
+    return sheet_of(split_rows(text, separator), is_header, separator)
 
 
 def find_separator(text: str) -> str:
     """The separator that splits the most rows to one width. `csv.Sniffer` fails on titles and decimal commas."""
     if declared := re.match(r'"?sep=(.)"?[\r\n]', text):
         return declared[1]
-    head = text[:_HEAD_CHARACTERS]
+    head = text[:HEAD_CHARACTERS]
 
     def widths(separator: str) -> Counter[int]:
-        reader = _reader(head, separator, strict=False)
+        reader = _reader(head, separator)
         try:
             return Counter(len(cells) for cells in islice(reader, HEAD_ROWS) if cells)
         except csv.Error:  # quotes that pair up only under another separator
@@ -115,15 +120,13 @@ def find_separator(text: str) -> str:
     return " " if spaced and min(spaced) > 1 and max(spaced.values()) >= spaced.total() - 2 else ","
 
 
-def _reader(text: str, separator: str, *, strict: bool) -> "csv._reader":  # type: ignore[name-defined]
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+def _reader(text: str, separator: str) -> Any:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
 
 def split_rows(text: str, separator: str) -> Iterator[Row]:
     """The rows of delimited text that are not blank."""
-    if '"' in text:
-        _check_quotes(text, separator)
-    reader = _reader(text, separator, strict=False)
+    reader = _reader(text, separator)
     try:
         for cells in reader:
             trimmed = [cell.strip(SPACES) for cell in cells]
@@ -133,7 +136,7 @@ def split_rows(text: str, separator: str) -> Iterator[Row]:
         raise InputError(f"A cell on line {reader.line_num} is over 131,072 characters long; shorten it.") from None
 
 
-def _check_quotes(text: str, separator: str) -> None:
+def check_quotes(text: str, separator: str) -> None:
     """Refuse a quotation mark that is left open, since it would swallow the rows after it."""
     edge = re.escape(separator)
     for cell in re.finditer(rf'(?<![^{edge}\r\n]) *+"((?:[^"]++|"")*+)(" *+(?![^{edge}\r\n])|"|\Z)', text):
@@ -163,16 +166,16 @@ def find_header(head: Sequence[Row], is_header: HeaderTest | None = None) -> int
     return 0
 
 
-def sheet_of(source: Iterable[Row], is_header: HeaderTest | None = None, *, plain: bool) -> Sheet:
+def sheet_of(source: Iterable[Row], is_header: HeaderTest | None = None, separator: str = ",") -> Sheet:
     """Cut the table out of rows that may have titles above and notes below."""
     rows = list(source)
     start = find_header(rows[:HEAD_ROWS], is_header)
     header = rows[start][1]
-    body = [row for row in rows[start + 1 :] if not _is_comment(row[1], header)]
+    body = [row for row in rows[start + 1 :] if not _is_comment(row[1], header) and row[1] != header]
     body = body[: len(body) - _count_notes(body, header)]
     if skipped := len(rows) - len(body) - 1:
-        progress.notice(f"Skipped {skipped} row(s) of titles or notes; the header is on line {rows[start][0]}.")
-    if body and all(len(cells) == len(header) + 1 for _, cells in body) and _has_row_names(body):
+        progress.notice(SKIPPED.format(rows=skipped, line=rows[start][0]))
+    if has_row_names(header, body, separator):
         header = ["", *header]
     width = len(header)
     for line, cells in body:
@@ -188,7 +191,9 @@ def sheet_of(source: Iterable[Row], is_header: HeaderTest | None = None, *, plai
         kept = [i for i, name in enumerate(header) if name or any(cells[i] for cells in table)]
         if len(kept) < width:
             header, *table = ([cells[i] for i in kept] for cells in (header, *table))
-    return Sheet([unguarded(name) for name in header], table, [line for line, _ in body], plain, short)
+    return Sheet(
+        [unguarded(name) for name in header], table, [line for line, _ in body], separator in PLAIN_SEPARATORS, short
+    )
 
 
 def _is_comment(cells: list[str], header: list[str]) -> bool:
@@ -206,13 +211,9 @@ def _count_notes(body: Sequence[Row], header: list[str]) -> int:
     return notes
 
 
-def _has_row_names(body: Sequence[Row]) -> bool:
-    """R writes no header above row names: they count up, or are words that never repeat."""
-    firsts = [cells[0] for _, cells in body]
-    counted = firsts == [str(number) for number in range(1, len(body) + 1)]
-    worded = len(set(firsts)) == len(firsts) and not any(map(readings, firsts))
-    return (
-        any(cells[-1] for _, cells in body)
-        and (counted or worded)
-        and all(any(map(readings, c[1:])) for _, c in body[:1])
-    )
+def has_row_names(header: list[str], body: Sequence[Row], separator: str) -> bool:
+    """R writes no header above row names. Between commas, an extra cell is more likely a decimal comma."""
+    if separator == "," or any(len(cells) != len(header) + 1 for _, cells in body):
+        return False
+    names = {cells[0] for _, cells in body}
+    return len(names) == len(body) and any(cells[-1] for _, cells in body) and any(map(readings, body[0][1][1:]))

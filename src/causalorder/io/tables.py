@@ -1,6 +1,7 @@
 """Data tables in and out, in every format that we read."""
 
 import csv
+import gzip
 import io
 from collections.abc import Sequence
 from functools import cache
@@ -8,16 +9,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from causalorder import progress
 from causalorder.errors import InputError
 from causalorder.io import labelled, workbooks
 from causalorder.io.cells import guarded
-from causalorder.io.columns import typed
-from causalorder.io.files import MAX_DATA_MB, FilePath, parsing, reading, write_atomically
-from causalorder.io.sheets import Sheet, read_sheet
-from causalorder.names import require_known
+from causalorder.io.columns import check_rows, chosen, typed
+from causalorder.io.files import MAX_DATA_MB, MAX_TEXT_MB, FilePath, decode, parsing, reading, write_atomically
+from causalorder.io.sheets import Sheet, parse_sheet, read_sheet
 
 _PARQUET = (".parquet", ".pq")
+_SMALL_BYTES = 50_000
 
 
 def read_table(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -30,45 +30,56 @@ def read_table(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataF
     with reading(path, MAX_DATA_MB) as file:
         suffix = file.suffix.lower()
         if suffix in labelled.FORMATS:
-            wanted = _chosen(list(labelled.read_labels(file)), columns)
+            wanted = chosen(list(labelled.read_labels(file)), columns)
             return labelled.read_data(file, wanted)[wanted]
         if suffix in _PARQUET:
-            with parsing("Parquet"):
-                frame = pd.read_parquet(file)
-            return frame[_chosen(list(frame.columns), columns)]
-        return _from_sheet(read_sheet(file), columns)
+            return _from_parquet(file, columns)
+        if suffix in workbooks.SUFFIXES:
+            return _from_sheet(read_sheet(file), columns)
+        content = _unzipped(file) if suffix == ".gz" else file.read_bytes()
+        if len(content) > _SMALL_BYTES:
+            from causalorder.io.regular import read_regular
+
+            if (frame := read_regular(content, columns)) is not None:
+                return frame
+        if len(content) > MAX_TEXT_MB * 10**6:
+            raise InputError(
+                f"Its rows differ in length or quoting, and such a file is read only up to {MAX_TEXT_MB} MB; "
+                "give every row a cell for each column, and remove notes below the table."
+            )
+        return _from_sheet(parse_sheet(decode(content)), columns)
 
 
-def _chosen(header: Sequence[str], columns: Sequence[str] | None) -> list[str]:
-    if columns is not None:
-        require_known(columns, [name for name in header if name], "The column", "the table")
-        wanted = list(dict.fromkeys(columns))
-    else:
-        wanted = list(header)
-        if wanted and not wanted[0]:
-            progress.notice("The first column has no name, so it is taken for row labels and left out.")
-            del wanted[0]
-        if "" in wanted:
-            raise InputError(f"Column number {header.index('', 1) + 1} has values but no name; name it or remove it.")
-    return wanted
+def _unzipped(file: Path) -> bytes:
+    with parsing("a gzip file"), gzip.open(file) as stream:
+        content = stream.read(MAX_DATA_MB * 10**6)
+        if stream.read(1):
+            raise InputError(f"It unpacks to more than the limit of {MAX_DATA_MB:,} MB; keep fewer rows or columns.")
+    return content
+
+
+def _from_parquet(file: Path, columns: Sequence[str] | None) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    with parsing("Parquet"):
+        wanted = None if columns is None else chosen(parquet.read_schema(file).names, columns)
+        return pd.read_parquet(file, columns=wanted)
 
 
 def _from_sheet(sheet: Sheet, columns: Sequence[str] | None) -> pd.DataFrame:
+    if not sheet.rows:
+        raise InputError("There is a header but no row under it; give a table with a row for each observation.")
     if sheet.short:
         raise InputError(f"Line {sheet.short[0]} has fewer cells than the header; give it one for each column.")
-    cells = dict(zip(sheet.header, zip(*sheet.rows)))
+    check_rows(sheet.header, sheet.rows[:100], sheet.rows[-1])
+    cells = dict(zip(sheet.header, zip(*sheet.rows, strict=True), strict=True))
     marks = cache(sheet.decimal_marks)
-    return pd.DataFrame(
-        {
-            name: typed(
-                pd.Series(cells[name], name=name, dtype=object),
-                lambda row: f"on line {sheet.lines[row]}",
-                file_marks=marks,
-                plain=sheet.plain,
-            )
-            for name in _chosen(sheet.header, columns)
-        }
-    )
+
+    def converted(name: str) -> pd.Series:
+        column = pd.Series(cells[name], name=name, dtype=object)
+        return typed(column, lambda row: f"on line {sheet.lines[row]}", file_marks=marks, plain=sheet.plain)
+
+    return pd.DataFrame({name: converted(name) for name in chosen(sheet.header, columns)})
 
 
 def write_table(frame: pd.DataFrame, path: FilePath) -> None:
