@@ -1,26 +1,43 @@
 """A kernel test, for relations of any smooth shape.
 
-Each continuous column becomes its normal scores. A pivoted Cholesky factor of the Gaussian kernel gives a few features
-of x and of y and many of the given variables. The statistic is the squared covariance between the features of x and of
-y after regression on those of the given. Its null distribution, a weighted sum of chi-squares, is matched on three
-moments. This follows RCoT (Strobl, Zhang and Visweswaran 2019), but draws nothing at random. Time is linear in rows.
+A pivoted Cholesky factor of the Gaussian kernel gives a basis of smooth functions of the given variables. x and y are
+regressed on it, a few kernel features are taken of each residual, and those are regressed on it again. The statistic is
+the squared covariance between the two sets of features. Its null distribution, a weighted sum of chi-squares, is
+matched on three moments. Time is linear in the rows.
+
+This follows RCoT (Strobl, Zhang and Visweswaran 2019), but draws nothing at random, and takes features of residuals:
+those of x itself are too hard to regress when the given variables nearly fix x, and independence is then rejected.
 """
+
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtri
-from scipy.stats import rankdata
 
 from causalorder.discovery.independence.base import IndependenceTest, Questions
 from causalorder.table import COLLINEAR, DataTable
 
 Matrix = NDArray[np.float64]
+"""A row for each feature and a column for each observation."""
 
-_OWN_FEATURES = 5
+_OWN_FEATURES = 8
 _ADDITIVE_FEATURES = 10
 _JOINT_FEATURES = 100
-_FEWEST_ROWS = 20
+_ROWS_FOR_EACH_GIVEN = 20
 _CACHED_CELLS = 1 << 24
+
+
+@dataclass
+class _Regression:
+    """An orthonormal basis over some rows, and the features left of each variable that was regressed on it."""
+
+    basis: Matrix
+    leverage: NDArray[np.float64]
+    features: dict[int, Matrix | None] = field(default_factory=dict)
+
+    def residuals(self, values: Matrix) -> Matrix:
+        return values - (values @ self.basis.T) @ self.basis
 
 
 class Kernel(IndependenceTest):
@@ -30,26 +47,28 @@ class Kernel(IndependenceTest):
 
     def __init__(self, table: DataTable) -> None:
         table = table.in_standard_order()
-        self.deepest = table.n_rows // _FEWEST_ROWS
+        self.deepest = table.n_rows // _ROWS_FOR_EACH_GIVEN
+        self._discrete = table.discrete
         self._present = ~np.isnan(table.matrix().T)
-        self._points, self._own, self._additive = [], [], []
+        self._values: list[Matrix] = []
+        self._points: list[Matrix] = []
+        self._additive: list[Matrix] = []
         for name, discrete, present in zip(table.names, table.discrete, self._present, strict=True):
             if discrete:
-                points = own = additive = (table.codes(name) == np.arange(len(table.labels[name]))[:, None]) * 1.0
-                if len(own) > _OWN_FEATURES:
-                    own = own[np.argsort(-own.sum(axis=1), kind="stable")[: 2 * _OWN_FEATURES]]
+                values = points = additive = (table.codes(name) == np.arange(len(table.labels[name]))[:, None]) * 1.0
             else:
-                values = table.numbers(name)[present]
-                points, additive = np.zeros((1, table.n_rows)), np.zeros((1 + _ADDITIVE_FEATURES, table.n_rows))
-                points[0, present] = ndtri(rankdata(values) / (len(values) + 1))
-                additive[0, present] = (values - values.mean()) / (values.std() or 1.0)
-                features = _features(points[:, present], _ADDITIVE_FEATURES, 1.0)
-                additive[1 : 1 + len(features), present] = features
-                own = _leading(additive[1:], _OWN_FEATURES)
+                values, points = np.zeros((2, 1, table.n_rows))
+                additive = np.zeros((2 + _ADDITIVE_FEATURES, table.n_rows))
+                if len(numbers := table.numbers(name)[present]):
+                    values[0, present] = (numbers - numbers.mean()) / (numbers.std() or 1.0)
+                    points[0, present] = _normal_scores(numbers)
+                    additive[:2] = values[0], values[0] ** 2
+                    additive[2:, present] = _features(points[:, present], _ADDITIVE_FEATURES, 1.0)
+            self._values.append(values)
             self._points.append(points)
-            self._own.append(own)
             self._additive.append(additive)
-        self._bases: dict[tuple[bytes, bytes], tuple[Matrix, Matrix]] = {}
+        self._regressions: dict[tuple[bytes, bytes], _Regression] = {}
+        self._cached_cells = 0
 
     def scores(self, questions: Questions) -> NDArray[np.float64]:
         """P-values."""
@@ -57,26 +76,26 @@ class Kernel(IndependenceTest):
 
     def _p_value(self, question: NDArray[np.int32]) -> float:
         rows = self._present[question].all(axis=0)
-        if rows.sum() < _FEWEST_ROWS * max(len(question) - 2, 1):
+        if rows.sum() < _ROWS_FOR_EACH_GIVEN * max(len(question) - 2, 1):
             return np.nan
-        basis, leverage = self._basis(question[2:], rows)
-        x, y = (self._own[variable][:, rows] for variable in question[:2])
-        x, y = x - (x @ basis.T) @ basis, y - (y @ basis.T) @ basis
-        if min(np.mean(x * x), np.mean(y * y)) < COLLINEAR:
+        regression = self._regression(question[2:], rows)
+        x, y = (self._own_features(variable, rows, regression) for variable in question[:2])
+        if x is None or y is None:
             return np.nan
         products = (x[:, None] * y[None]).reshape(-1, x.shape[1])
         statistic = np.sum(products.sum(axis=1) ** 2)
-        spread = (products / np.maximum(1 - leverage, 1e-3)) @ products.T
+        spread = (products / np.maximum(1 - regression.leverage, 1e-3)) @ products.T
         first, second, third = np.trace(spread), np.sum(spread * spread), np.sum((spread @ spread) * spread)
         if not third > 0:
             return np.nan
         freedom = second**3 / third**2
         return float(chdtrc(freedom, max((statistic - first) * np.sqrt(freedom / second) + freedom, 0.0)))
 
-    def _basis(self, given: NDArray[np.int32], rows: NDArray[np.bool_]) -> tuple[Matrix, Matrix]:
-        """Orthonormal rows that span smooth functions of the given variables, and each observation's leverage."""
-        key = given.tobytes(), np.packbits(rows).tobytes()
-        if key not in self._bases:
+    def _regression(self, given: NDArray[np.int32], rows: NDArray[np.bool_]) -> _Regression:
+        key = np.sort(given).tobytes(), np.packbits(rows).tobytes()
+        if self._cached_cells > _CACHED_CELLS:
+            self._regressions, self._cached_cells = {}, 0
+        if key not in self._regressions:
             count = int(rows.sum())
             parts = [np.ones((1, count)), *(self._additive[variable][:, rows] for variable in given)]
             if len(given) > 1:
@@ -86,29 +105,44 @@ class Kernel(IndependenceTest):
             strength, directions = np.linalg.eigh(features @ features.T)
             kept = strength > 1e-9 * strength[-1]
             basis = (directions[:, kept] / np.sqrt(strength[kept])).T @ features
-            if len(self._bases) * basis.size > _CACHED_CELLS:
-                self._bases.clear()
-            self._bases[key] = basis, np.sum(basis * basis, axis=0)
-        return self._bases[key]
+            self._regressions[key] = _Regression(basis, np.sum(basis * basis, axis=0))
+            self._cached_cells += basis.size
+        return self._regressions[key]
+
+    def _own_features(self, variable: int, rows: NDArray[np.bool_], regression: _Regression) -> Matrix | None:
+        """None if the given variables leave nothing of this one."""
+        if variable not in regression.features:
+            left = regression.residuals(self._values[variable][:, rows])
+            if np.mean(left * left) < COLLINEAR:
+                regression.features[variable] = None
+                return None
+            if not self._discrete[variable]:
+                # Rounded, so that residuals which differ only by arithmetic error share a rank.
+                left = regression.residuals(_features(_normal_scores(left[0].round(10))[None], _OWN_FEATURES, 1.0))
+            strength, directions = np.linalg.eigh(left @ left.T)
+            kept = np.flatnonzero(strength > 0.01 * strength[-1])[-_OWN_FEATURES:]
+            # Half whitened, or the feature that is nearly linear would drown the others.
+            regression.features[variable] = leading = (directions[:, kept] / strength[kept] ** 0.25).T @ left
+            self._cached_cells += leading.size
+        return regression.features[variable]
 
 
-def _features(points: Matrix, most: int, width: float) -> Matrix:
-    """Rows whose products approximate the Gaussian kernel between the columns of `points`."""
+def _normal_scores(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ndtri((np.cumsum(counts) - (counts - 1) / 2) / (len(values) + 1))[position]
+
+
+def _features(points: Matrix, count: int, width: float) -> Matrix:
+    """Features whose products approximate the Gaussian kernel between `points`. Those not needed are zero."""
     lengths = np.sum(points * points, axis=0)
-    features = np.zeros((most, points.shape[1]))
+    features = np.zeros((count, points.shape[1]))
     left = np.ones(points.shape[1])
     density = np.exp(-lengths / (2 * width**2))  # spends the features where the rows are
-    for k in range(most):
+    for k in range(count):
         pivot = np.argmax(left * density)
         if left[pivot] < 1e-8:
-            return features[:k]
+            break
         column = np.exp((2 * points[:, pivot] @ points - lengths - lengths[pivot]) / (2 * width**2))
         features[k] = (column - features[:k, pivot] @ features[:k]) / np.sqrt(left[pivot])
         left -= features[k] ** 2
     return features
-
-
-def _leading(features: Matrix, count: int) -> Matrix:
-    """The principal components of `features` with the most variance."""
-    centred = features - features.mean(axis=1, keepdims=True)
-    return np.linalg.eigh(centred @ centred.T)[1][:, -count:].T @ centred

@@ -1,0 +1,147 @@
+"""`causalorder discover`: a graph from data."""
+
+import csv
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from causalorder.cli import options, terminal
+from causalorder.errors import InputError
+
+if TYPE_CHECKING:
+    from causalorder.discovery.learner import Learner
+    from causalorder.scores import PairScores
+
+
+class Method(StrEnum):
+    SEARCH = "search"
+    PC = "pc"
+    NOTEARS = "notears"
+    ORDERED_PC = "ordered-pc"
+
+
+_LEARNERS = {Method.SEARCH: "OrderSearch", Method.PC: "PC", Method.NOTEARS: "NOTEARS", Method.ORDERED_PC: "OrderedPC"}
+Names = list[str] | None
+
+
+def discover(
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A table with one row for each observation.")],
+    method: Annotated[
+        Method, typer.Option(help="search uses --scores if given, ordered-pc needs them, and the others take none.")
+    ] = Method.SEARCH,
+    scores: options.ScoresFile = None,
+    knowledge: options.KnowledgeFile = None,
+    columns: Annotated[Names, typer.Option(metavar="A,B,...", help="Use only these columns.")] = None,
+    discrete: Annotated[Names, typer.Option(metavar="A,B,...", help="These columns are categories.")] = None,
+    continuous: Annotated[Names, typer.Option(metavar="A,B,...", help="These columns are quantities.")] = None,
+    alpha: Annotated[
+        float | None, typer.Option(help="Level of the tests. [default: 0.01 for pc, 0.05 for ordered-pc]")
+    ] = None,
+    test: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="pc, ordered-pc: fisher-z, g-squared, mixed or kernel. [default: by types]"),
+    ] = None,
+    max_depth: Annotated[int | None, typer.Option(help="pc, ordered-pc: the largest conditioning set.")] = None,
+    l1: Annotated[float | None, typer.Option("--l1", help="notears: the penalty on weights. [default: 0.1]")] = None,
+    threshold: Annotated[float | None, typer.Option(help="notears: the smallest weight kept. [default: 0.3]")] = None,
+    standardize: Annotated[
+        bool | None, typer.Option("--standardize/--no-standardize", help="notears: ignore units. [default: yes]")
+    ] = None,
+    time_limit: Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop searching after this long.")] = None,
+    bootstrap: Annotated[
+        int | None, typer.Option(metavar="N", help="Refit to N resamples, and show how often each edge returns.")
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="Workers for --bootstrap; -1 for all cores.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run --bootstrap on a Dask cluster.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Save the graph: .dagitty .dot .txt .graphml .json .csv"),
+    ] = None,
+    report: options.ReportFile = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Learn a causal graph from data, alone or together with a model's scores."""
+    from causalorder import io
+    from causalorder.cli.views.discovery import show_graph
+    from causalorder.io.graphs import graph_format
+
+    io.check_outputs([output, report], [data, scores, knowledge])
+    if output is not None:
+        graph_format(output)
+    if bootstrap is None and (jobs is not None or scheduler is not None):
+        raise InputError("--jobs and --scheduler only spread the bootstrap; add --bootstrap N, or leave them out.")
+    chosen, known = _split(columns), options.knowledge_from(knowledge)
+    learner = _learner(
+        method,
+        seed,
+        scores=None if scores is None else _among(io.read_scores(scores), chosen),
+        alpha=alpha,
+        test=test,
+        max_depth=max_depth,
+        l1=l1,
+        threshold=threshold,
+        standardize=standardize,
+        time_limit=time_limit,
+    )
+    if chosen and known:
+        # Reading the knowledge's columns too catches a misspelt name before it is dropped as not chosen.
+        frame, known = io.read_table(data, [*chosen, *known.names])[chosen], known.restricted_to(chosen)
+    else:
+        frame = io.read_table(data, chosen or None)
+    learner.set_params(knowledge=known, column_types=_types(_split(discrete), _split(continuous)))
+    if bootstrap is None:
+        learner.fit(frame)
+    else:
+        learner.bootstrap(frame, bootstrap, random_state=seed, n_jobs=jobs, scheduler=scheduler)
+    if output is not None:
+        io.write_graph(learner.causal_graph_, output)
+    if as_json:
+        terminal.say_json(learner.to_dict())
+    else:
+        show_graph(learner)
+    if report is not None:
+        learner.report(report)
+
+
+def _learner(method: Method, seed: int, **settings: Any) -> "Learner":
+    """The learner with the settings that were given. One that it does not have is refused, not ignored."""
+    import causalorder
+
+    learner = getattr(causalorder, _LEARNERS[method])()
+    if method is Method.ORDERED_PC:
+        if settings["scores"] is None:
+            raise InputError("--method ordered-pc takes its directions from scores; add --scores FILE.")
+        settings["orders"] = settings.pop("scores")
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name in given:
+        if name not in learner.get_params():
+            raise InputError(f"--{name.replace('_', '-')} does not apply to --method {method}; leave it out.")
+    if "random_state" in learner.get_params():
+        given["random_state"] = seed
+    return learner.set_params(**given)
+
+
+def _split(lists: Names) -> list[str]:
+    """Names between commas. One that holds a comma goes in double quotes."""
+    names = (name.strip() for row in csv.reader(lists or (), skipinitialspace=True) for name in row)
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _types(discrete: list[str], continuous: list[str]) -> dict[str, str]:
+    for name in sorted(set(discrete) & set(continuous)):
+        raise InputError(f"The column {name!r} is declared both discrete and continuous; choose one.")
+    return dict.fromkeys(discrete, "discrete") | dict.fromkeys(continuous, "continuous")
+
+
+def _among(scores: "PairScores", chosen: list[str]) -> "PairScores":
+    from causalorder.names import require_known
+    from causalorder.scores import PairScores
+
+    if not chosen:
+        return scores
+    require_known(chosen, scores.names, "The column", "the scores")
+    values = scores.to_frame().loc[chosen, chosen].to_numpy()
+    return PairScores(tuple(chosen), values, scores.knowledge.restricted_to(chosen), provenance=scores.provenance)
