@@ -1,0 +1,157 @@
+"""NOTEARS: a linear graph by continuous optimisation (Zheng, Aragam, Ravikumar and Xing 2018)."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
+
+from causalorder.discovery.learner import Learner, checked_number, counted
+from causalorder.discovery.notears_solver import Floats, Problem, solve
+from causalorder.errors import InputError
+from causalorder.graph import CausalGraph, Edge
+from causalorder.knowledge import Knowledge
+from causalorder.meek import cpdag
+from causalorder.names import listed
+from causalorder.table import DataTable
+
+_KNOWN_ORDERING = 0.25
+"""The squared weight of the arc that stands for a known ordering in the acyclicity constraint."""
+
+
+class NOTEARS(Learner):
+    """Fit a linear model by least squares with an L1 penalty, under a smooth constraint against cycles.
+
+    It assumes no hidden common causes. The result is always a DAG, so it directs even the edges that the data fit
+    equally well either way; those have the note "undecidable". A column of two categories counts as 0 and 1.
+
+    Args:
+        l1: The penalty on the size of the weights.
+        threshold: Smaller weights are dropped.
+        standardize: Give each column variance 1, so that units do not matter. Without it, directions rest on all the
+            noise having one variance in the units given, as in the paper.
+        knowledge: Binds the result. A required edge is neither penalised nor dropped.
+        column_types: "continuous" or "discrete", by name or for all columns. The rest are inferred.
+        time_limit: Seconds after which the weights so far are used, less the weakest edge of each cycle.
+
+    Attributes:
+        weights_: A DataFrame in which row causes column, thresholded and acyclic. In standard deviations, if
+            `standardize`.
+        converged_: Whether the constraint was met.
+        constraint_: Its last value, which is 0 for a DAG.
+        timed_out_: Whether the time limit cut the search short.
+
+    >>> from causalorder.simulate import simulate
+    >>> data = simulate([("tar", "cough")], weights=(1, 1)).data
+    >>> [edge.note for edge in NOTEARS().fit(data).causal_graph_.edges]
+    ['undecidable']
+    """
+
+    method = "notears"
+
+    def __init__(
+        self,
+        l1: float = 0.1,
+        threshold: float = 0.3,
+        standardize: bool = True,
+        knowledge: Knowledge | None = None,
+        *,
+        column_types: Mapping[str, str] | str | None = None,
+        time_limit: float | None = 300,
+    ) -> None:
+        self.l1 = l1
+        self.threshold = threshold
+        self.standardize = standardize
+        self.knowledge = knowledge
+        self.column_types = column_types
+        self.time_limit = time_limit
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values."""
+        own = {"converged": self.converged_, "constraint": self.constraint_, "timed_out": self.timed_out_}
+        return super().to_dict() | own
+
+    def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
+        l1, threshold = checked_number("l1", self.l1, 0, 1e300), checked_number("threshold", self.threshold, 0)
+        seconds = math.inf if self.time_limit is None else self.time_limit
+        deadline = time.monotonic() + checked_number("time_limit", seconds, 0, inclusive=False)
+        self._check_categories(table)
+        if l1 == 0 and table.n_rows <= len(table.names):
+            raise InputError("With no more rows than variables, least squares has no single answer; give l1 above 0.")
+        names = table.names
+        allowed, required = knowledge.allowed_edges(names), knowledge.required_edges(names)
+        precedence = knowledge.precedence(names)
+        # Orderings need a place in the constraint only where allowed edges could lead back against them.
+        component = connected_components(allowed | precedence, connection="strong")[1]
+        matrices = (
+            np.round(table.correlation, 12) if self.standardize else table.covariance,
+            np.where(required, 0.0, np.where(allowed, l1, np.inf)),
+            _KNOWN_ORDERING * (precedence & (component == component[:, None])),
+        )
+        # Coordinate descent depends on the sequence of the variables, so the data set it; names only break ties.
+        sequence = np.argsort(np.round((table.correlation**2).sum(axis=1), 9), kind="stable")
+        point, self.timed_out_ = solve(Problem(*(matrix[np.ix_(sequence, sequence)] for matrix in matrices)), deadline)
+        weights = np.empty_like(point.weights)
+        weights[np.ix_(sequence, sequence)] = point.weights
+        kept = (np.abs(weights) >= threshold) & (weights != 0) | required
+        dag = _without_cycles(kept, weights, precedence)
+
+        self.constraint_, self.converged_ = point.h, point.acyclic and not self.timed_out_
+        frame = pd.DataFrame(np.where(dag, weights, 0.0), index=list(names), columns=list(names))
+        self.weights_ = frame.loc[list(table.columns), list(table.columns)]
+        undecidable = dag & cpdag(dag, allowed).T
+        edges = [
+            Edge(names[a], names[b], weight=float(weights[a, b]), note=note)
+            for a, b in np.argwhere(dag).tolist()
+            for note in ["required" if required[a, b] else "undecidable" if undecidable[a, b] else None]
+        ]
+        self._add_notes(table, edges, cut=int((kept & ~dag).sum()))
+        return CausalGraph(names, edges)
+
+    def _check_categories(self, table: DataTable) -> None:
+        many = [name for name in sorted(table.labels) if len(table.labels[name]) > 2]
+        for name in many:
+            declared = self.column_types.get(name) if isinstance(self.column_types, Mapping) else self.column_types
+            if declared or not all(isinstance(level, Real) for level in table.levels(name)):
+                raise InputError(
+                    f"NOTEARS needs numbers, and {name!r} has {len(table.labels[name])} categories; "
+                    "leave it out, or use OrderSearch or PC."
+                )
+        if many:
+            self.notes_.append(f"The values of {listed(many)} were read as amounts, not as categories.")
+
+    def _add_notes(self, table: DataTable, edges: list[Edge], cut: int) -> None:
+        if self.timed_out_:
+            self.notes_.append(f"NOTEARS did not converge within its time limit of {self.time_limit:g} s; allow more.")
+        elif not self.converged_:
+            self.notes_.append(f"NOTEARS did not converge: its constraint is {self.constraint_:.2g} rather than 0.")
+        if cut:
+            self.notes_.append(f"To leave no cycle, {counted(cut, 'edge')} had to go, the weakest first.")
+        if arrows := [str(edge) for edge in edges if edge.note == "undecidable"]:
+            self.notes_.append(f"The correlations fit either direction of {listed(arrows)} equally well.")
+        if not self.standardize:
+            self.notes_.append("The columns were not standardised, so other units would give another graph.")
+        if table.n_rows <= len(table.names):
+            self.notes_.append(
+                f"With {table.n_rows:,} rows for {len(table.names):,} variables, the penalty l1 chooses among graphs "
+                "that fit equally well, so expect false edges."
+            )
+
+
+def _without_cycles(edges: NDArray[np.bool_], weights: Floats, precedence: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Keep the edges, strongest first, that close no cycle with those kept or with the transitive `precedence`."""
+    component = connected_components(edges | precedence, connection="strong")[1]
+    doubtful = edges & (component == component[:, None])
+    dag, reaches = edges & ~doubtful, precedence | np.eye(len(edges), dtype=bool)
+    for cause, effect in np.argwhere(doubtful)[np.argsort(-np.abs(weights[doubtful]), kind="stable")]:
+        if not reaches[effect, cause]:
+            dag[cause, effect] = True
+            reaches[reaches[:, cause] & ~reaches[:, effect]] |= reaches[effect]
+    return dag

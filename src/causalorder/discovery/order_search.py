@@ -1,0 +1,250 @@
+"""Learn a graph by searching over orders, each scored by the data and, if there are any, by a model's pair scores."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalorder.discovery.learner import Learner, checked_number, counted
+from causalorder.discovery.search.exact import is_small, search_exactly
+from causalorder.discovery.search.features import Features, sample_of
+from causalorder.discovery.search.insertion import search_by_insertion
+from causalorder.discovery.search.kernels import Flags, Floats
+from causalorder.discovery.search.score import Found, Score, most_features
+from causalorder.errors import InputError
+from causalorder.graph import CausalGraph, Edge
+from causalorder.knowledge import Knowledge
+from causalorder.meek import cpdag
+from causalorder.names import listed
+from causalorder.scores import PairScores
+from causalorder.table import DataTable
+
+_DECISIVE = 10.0
+"""A difference in BIC that counts as very strong evidence (Kass and Raftery 1995)."""
+
+_FEWEST_ROWS_FOR_CURVES = 50
+_ROWS_THAT_NEED_A_PILOT = 100_000
+
+
+@dataclass(frozen=True)
+class Overruled:
+    """An arrow of the graph that the scores would have the other way.
+
+    Attributes:
+        margin: By how much the score for `effect` causing `cause` is the higher.
+        by: "data" if the data alone, with any knowledge, direct the edge; "data and other scores" otherwise.
+    """
+
+    cause: str
+    effect: str
+    margin: float
+    by: str
+
+
+class OrderSearch(Learner):
+    """Find the order whose best graph has the best BIC, plus the order's pair scores if there are any.
+
+    It assumes no hidden common causes and no cycles. Continuous, discrete and mixed columns are all read. A continuous
+    parent enters as a line or as a small spline, whichever BIC prefers. An edge stays undirected unless the data, the
+    knowledge or the scores decide it. The search is exact for few variables, and moves one variable at a time for many.
+
+    Args:
+        scores: Pair scores, which also choose the columns to use. The data can overrule them.
+        knowledge: Binds the result. The data cannot overrule it, but a note says where they disagree.
+        linear: Assume straight lines and Gaussian noise. This is several times faster.
+        text_weight: The log likelihood that one unit of pair score is worth. By default 2, or 40 / variables if that is
+            less. Scores whose margins exceed 1 are first scaled down to that.
+        penalty: Multiplies BIC's penalty. More gives fewer edges.
+        effort: Attempts to leave a local optimum, for each variable, when the search is not exact.
+        column_types: "continuous" or "discrete", by name or for all columns. The rest are inferred.
+        time_limit: Seconds after which the best graph so far is returned. `timed_out_` and a note then say so.
+        random_state: The seed of those attempts.
+
+    Attributes:
+        order_: One best order found. Others may be as good.
+        overruled_: The arrows that go against the scores, largest margin first.
+        curved_: The ``(cause, effect)`` pairs that were fitted by a spline.
+        exact_: Whether every order was considered.
+        timed_out_: Whether the time limit cut the search short.
+
+    >>> from causalorder.simulate import simulate
+    >>> data = simulate([("rain", "wet"), ("hose", "wet"), ("wet", "slip")]).data
+    >>> [str(edge) for edge in OrderSearch().fit(data).causal_graph_.edges]
+    ['hose -> wet', 'rain -> wet', 'wet -> slip']
+    """
+
+    method = "search"
+
+    def __init__(
+        self,
+        scores: PairScores | pd.DataFrame | None = None,
+        knowledge: Knowledge | None = None,
+        *,
+        linear: bool = False,
+        text_weight: float | None = None,
+        penalty: float = 1.0,
+        effort: float = 2,
+        column_types: Mapping[str, str] | str | None = None,
+        time_limit: float | None = 60,
+        random_state: int = 0,
+    ) -> None:
+        self.scores = scores
+        self.knowledge = knowledge
+        self.linear = linear
+        self.text_weight = text_weight
+        self.penalty = penalty
+        self.effort = effort
+        self.column_types = column_types
+        self.time_limit = time_limit
+        self.random_state = random_state
+
+    def checked_input(self, data: Any) -> tuple[DataTable, Knowledge, list[str]]:
+        """As for any learner, adding the knowledge that came with the scores."""
+        table, known, notes = super().checked_input(data)
+        return table, known if self.scores is None else PairScores.from_frame(self.scores).settled(known)[1], notes
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values."""
+        return super().to_dict() | {
+            "order": list(self.order_),
+            "overruled": [asdict(arrow) for arrow in self.overruled_],
+            "curved": [list(pair) for pair in self.curved_],
+            "exact": self.exact_,
+            "timed_out": self.timed_out_,
+        }
+
+    def _variables(self) -> Sequence[str] | None:
+        return None if self.scores is None else PairScores.from_frame(self.scores).names
+
+    def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
+        names = table.names
+        seconds = math.inf if self.time_limit is None else self.time_limit
+        deadline = time.monotonic() + checked_number("time_limit", seconds, 0, inclusive=False)
+        kicks = math.ceil(checked_number("effort", self.effort, 0, 1000) * len(names))
+        seed = int(checked_number("random_state", self.random_state, 0, 2**64))
+        preferred, margins = self._margins(knowledge, len(names))
+        precedence, allowed = knowledge.precedence(names), knowledge.allowed_edges(names)
+        required = knowledge.required_edges(names)
+        score = self._score(table, knowledge, deadline)
+
+        found = search_exactly(score, precedence, margins, deadline) if is_small(score) else None
+        self.exact_ = found is not None
+        found = found or search_by_insertion(score, precedence, margins, kicks=kicks, deadline=deadline, seed=seed)
+        dag = score.dag(found.terms)
+        by_data = final = _decided_by_data(score, dag, allowed)
+        if margins.any():
+            final = cpdag(dag, by_data & ~_decided_by_scores(dag, margins).T)
+
+        size = len(names)
+        self.order_ = tuple(names[i] for i in found.order.tolist())
+        self.timed_out_ = not found.finished
+        curves = np.argwhere(found.terms[:, size:])
+        self.curved_ = tuple(sorted((names[score.model.owners[size + t]], names[child]) for child, t in curves))
+        against = [
+            Overruled(names[a], names[b], float(preferred[b, a]), "data and other scores" if by_data[b, a] else "data")
+            for a, b in _cells(final & ~final.T & (preferred < 0) & allowed.T)
+        ]
+        self.overruled_ = tuple(sorted(against, key=lambda arrow: -arrow.margin))
+        self._add_notes(table, score, found)
+        if precedence.any() and found.finished:
+            self._compare_with_knowledge(names, score, found, precedence, required, deadline)
+        edges = [
+            Edge(names[a], names[b], "undirected" if final[b, a] else "directed", note=note)
+            for a, b in _cells(dag)
+            for note in ["required" if required[a, b] else None]
+        ]
+        return CausalGraph(names, edges)
+
+    def _margins(self, knowledge: Knowledge, size: int) -> tuple[Floats, Floats]:
+        """By how much the scores prefer row before column: in their own units, and in BIC's."""
+        weight = min(2, 40 / size) if self.text_weight is None else self.text_weight
+        weight = checked_number("text_weight", weight, 0, 1e6)
+        if self.scores is None:
+            return np.zeros((size, size)), np.zeros((size, size))
+        values = PairScores.from_frame(self.scores).settled(knowledge)[0]
+        preferred = np.ascontiguousarray(values - values.T)
+        preferred[np.abs(preferred) <= 1e-12 * np.abs(values)] = 0.0
+        return preferred, 2 * weight * preferred / max(np.abs(preferred).max(), 1.0)
+
+    def _score(self, table: DataTable, knowledge: Knowledge, deadline: float) -> Score:
+        penalty = checked_number("penalty", self.penalty, 0, 1e6, inclusive=False)
+        if not isinstance(self.linear, bool | np.bool_):
+            raise InputError(f"linear must be True or False, not {self.linear!r}.")
+        names = table.names
+        edges = knowledge.required_edges(names), ~Knowledge(forbidden=knowledge.forbidden).allowed_edges(names)
+        straight = self.linear or table.n_rows < _FEWEST_ROWS_FOR_CURVES
+        if table.discrete.all() or (straight and not table.discrete.any()):
+            return Score.of(table, Features.linear(table), *edges, penalty)
+        sample = sample_of(table)
+        curved = set() if straight else set(np.flatnonzero(~table.discrete).tolist())
+        if curved and table.n_rows > _ROWS_THAT_NEED_A_PILOT:
+            # Splines of every column on every row would cost some fifty covariances.
+            pilot = Score.of(sample, Features.of(sample, sample, curved), *edges, penalty)
+            no_scores = np.zeros((len(names), len(names)))
+            found = search_by_insertion(pilot, knowledge.precedence(names), no_scores, kicks=0, deadline=deadline)
+            curved = set(pilot.model.owners[len(names) :][found.terms[:, len(names) :].any(axis=0)].tolist())
+        return Score.of(table, Features.of(table, sample, curved), *edges, penalty, shapes=not straight)
+
+    def _add_notes(self, table: DataTable, score: Score, found: Found) -> None:
+        if self.overruled_:
+            arrows = listed(f"{arrow.cause} -> {arrow.effect}" for arrow in self.overruled_)
+            self.notes_.append(f"The data overruled the scores on {counted(len(self.overruled_), 'edge')}: {arrows}.")
+        if self.timed_out_:
+            self.notes_.append(
+                f"The search stopped at its time limit of {self.time_limit:g} s, so this is the best graph so far; "
+                "allow more time."
+            )
+        most = most_features(table.n_rows)
+        if table.n_rows <= len(table.names) or (found.terms @ np.diff(score.model.starts)).max() >= most:
+            self.notes_.append(
+                f"With {table.n_rows:,} rows, a variable's parents may use at most {counted(most, 'coefficient')}, "
+                "and only strong edges can be found."
+            )
+
+    def _compare_with_knowledge(
+        self, names: Sequence[str], score: Score, found: Found, precedence: Flags, required: Flags, deadline: float
+    ) -> None:
+        """Note the arrows that the data would draw against the knowledge's orderings, were they free to."""
+        no_scores = np.zeros(precedence.shape)
+        free = search_by_insertion(score, required, no_scores, kicks=0, deadline=deadline, start=found.order)
+        if free.finished and free.cost < found.cost - _DECISIVE / 5:
+            graph = _decided_by_data(score, score.dag(free.terms), ~required.T)
+            if backwards := _cells(graph & ~graph.T & precedence.T):
+                shown = listed((f"{names[a]} -> {names[b]}" for a, b in backwards), 4)
+                self.notes_.append(f"The data contradict the knowledge, which was followed: they fit {shown} better.")
+
+
+def _cells(matrix: Flags) -> list[list[int]]:
+    return np.argwhere(matrix).tolist()
+
+
+def _decided_by_data(score: Score, dag: Flags, allowed: Flags) -> Flags:
+    """The CPDAG, plus the directions in which a curve or the shape of the noise fits decisively better."""
+    graph = cpdag(dag, allowed)
+    if not score.model.shapes:
+        return graph
+    for cause, effect in _cells(dag & graph.T):
+        shared = dag[:, cause] & dag[:, effect]
+        gains = []
+        for parent, child in ((cause, effect), (effect, cause)):
+            both = shared | (np.arange(len(dag)) == parent)
+            gains.append(score.cost_with_parents(child, shared) - score.cost_with_parents(child, both))
+        graph[effect, cause] = gains[0] < gains[1] + _DECISIVE
+    return cpdag(dag, graph)
+
+
+def _decided_by_scores(dag: Flags, margins: Floats) -> Flags:
+    """The edges whose ends the scores do not tie: directly, or by placing a third variable between them."""
+    decided = dag & (margins != 0)
+    for cause, effect in _cells(dag & ~decided):
+        forward, backward = (
+            ((margins[a] > 0) & (margins[:, b] > 0)).sum() for a, b in ((cause, effect), (effect, cause))
+        )
+        decided[cause, effect] = forward > backward
+    return decided

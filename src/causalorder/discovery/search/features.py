@@ -1,0 +1,140 @@
+"""Columns as regression features, grouped into terms that a child takes or leaves whole.
+
+Variable i's plain term is term i: the standardised column, or the contrasts of a category. A continuous variable may
+have a second term, its curve, which is the part of a cubic spline that the plain term does not explain. Each
+variable's features are orthonormal, so nothing depends on units or on the coding of categories.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalorder.errors import InputError
+from causalorder.table import DataTable
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+SAMPLE_ROWS = 10_000
+MAX_FEATURES = 10_000
+_CELLS_IN_A_BLOCK = 1 << 21
+
+
+@dataclass(frozen=True)
+class Features:
+    """The features of one table.
+
+    Attributes:
+        gram: Their covariance, over all rows.
+        starts: Term t is the features from ``starts[t]`` up to ``starts[t + 1]``.
+        owners: The variable of each term.
+        values: Features by rows: all rows of a mixed table, a sample of a continuous one, and none if not wanted.
+    """
+
+    gram: Floats
+    starts: Indices
+    owners: Indices
+    values: Floats
+
+    @classmethod
+    def linear(cls, table: DataTable) -> "Features":
+        """Plain terms alone. For a continuous table they need only the correlation."""
+        size = len(table.names)
+        gram = np.eye(size) if table.discrete.all() else np.ascontiguousarray(table.correlation)
+        return cls(gram, np.arange(size + 1), np.arange(size), np.empty((size, 0)))
+
+    @classmethod
+    def of(cls, table: DataTable, sample: DataTable, curved: Collection[int]) -> "Features":
+        """Plain terms, and curves for the `curved` variables, with knots at the quantiles of `sample`."""
+        size = len(table.names)
+        degrees = min(round(table.n_rows**0.2), 8, MAX_FEATURES // size - 1)
+        wanted = curved if degrees >= 2 else ()
+        splines = {i: _Spline.through(sample.numbers(table.names[i]), degrees) for i in sorted(wanted)}
+        splines = {i: spline for i, spline in splines.items() if spline.rotation.size}
+        widths = [max(len(table.levels(name)) - 1, 1) if name in table.labels else 1 for name in table.names]
+        starts = np.cumsum([0, *widths, *(len(spline.rotation) for spline in splines.values())])
+        if starts[-1] > 2 * MAX_FEATURES:
+            raise InputError(
+                f"The columns and their categories make {starts[-1]:,} features and the limit is "
+                f"{2 * MAX_FEATURES:,}; merge categories or choose fewer columns."
+            )
+
+        def features(rows: DataTable) -> Floats:
+            plain = [_contrasts(rows.codes(n)) if n in rows.labels else rows.numbers(n)[None] for n in rows.names]
+            return np.concatenate([*plain, *(spline(plain[i][0]) for i, spline in splines.items())])
+
+        kept = table if table.discrete.any() else sample
+        values = features(kept)
+        centre = values.mean(axis=1, keepdims=True)
+        values -= centre
+        if kept is table:
+            covariance = values @ values.T / table.n_rows
+        elif not splines:
+            covariance = table.covariance
+        else:
+            covariance, means = np.zeros((len(values), len(values))), np.zeros(len(values))
+            for rows in np.array_split(np.arange(table.n_rows), 1 + table.n_rows * len(values) // _CELLS_IN_A_BLOCK):
+                block = features(table.take(rows)) - centre
+                covariance += block @ block.T / table.n_rows
+                means += block.sum(axis=1) / table.n_rows
+            covariance -= np.outer(means, means)
+        spread = np.sqrt(np.maximum(np.diag(covariance), 1e-300))
+        values /= spread[:, None]
+        owners = np.array([*range(size), *splines], dtype=np.int64)
+        return cls(covariance / spread / spread[:, None], starts, owners, values)
+
+
+def sample_of(table: DataTable) -> DataTable:
+    """At most `SAMPLE_ROWS` rows, evenly spaced along the sum of the standardised columns, whatever the row order."""
+    if table.n_rows <= SAMPLE_ROWS:
+        return table
+    spreads = dict(zip(table.names, np.sqrt(np.maximum(np.diag(table.covariance), 1e-300)), strict=True))
+    key = table.frame.to_numpy(dtype=np.float64) @ np.array([1 / spreads[name] for name in table.columns])
+    ranks = (np.arange(SAMPLE_ROWS) + 0.5) * table.n_rows / SAMPLE_ROWS
+    return table.take(np.sort(np.argsort(key)[ranks.astype(np.int64)]))
+
+
+def _contrasts(codes: NDArray[np.intp]) -> Floats:
+    """Each level against all the more frequent ones. These are uncorrelated."""
+    counts = np.bincount(codes)
+    if len(counts) < 2:
+        return np.zeros((1, len(codes)))
+    by_count = np.argsort(-counts, kind="stable")
+    counts, rank = counts[by_count], np.argsort(by_count)
+    level = np.arange(1, len(counts))[:, None]
+    return ((rank == level) - (rank < level) * (counts[1:] / np.cumsum(counts)[:-1])[:, None])[:, codes]
+
+
+@dataclass(frozen=True)
+class _Spline:
+    """A cubic spline less its linear part, as features that are orthonormal in the sample."""
+
+    centre: float
+    spread: float
+    knots: Floats
+    line: Floats
+    rotation: Floats
+
+    @classmethod
+    def through(cls, column: Floats, degrees: int) -> "_Spline":
+        centre, spread = float(column.mean()), float(column.std()) or 1.0
+        z = np.sort(column - centre) / spread
+        knots = z[np.arange(1, degrees - 1) * len(z) // (degrees - 1)]
+        powers = _powers(z, knots)
+        centred = powers - powers.mean(axis=1, keepdims=True)
+        line = centred @ z / len(z)
+        centred -= line[:, None] * z
+        variances, axes = np.linalg.eigh(centred @ centred.T / len(z))
+        kept = variances > 1e-12 * max(variances[-1], 1.0)
+        return cls(centre, spread, knots, line, (axes[:, kept] / np.sqrt(variances[kept])).T)
+
+    def __call__(self, column: Floats) -> Floats:
+        z = (column - self.centre) / self.spread
+        return self.rotation @ (_powers(z, self.knots) - self.line[:, None] * z)
+
+
+def _powers(z: Floats, knots: Floats) -> Floats:
+    distances = np.abs(z - knots[:, None])
+    return np.vstack([z * z, z * z * z, distances * distances * distances])

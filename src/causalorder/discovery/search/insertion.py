@@ -1,0 +1,218 @@
+"""Search over orders for many variables: insertion moves to a local optimum, then kicks to leave it.
+
+A kick reverses one edge, taking the child's ancestors along so that it keeps its other parents. Only the variables that
+this disturbs are moved again, and the result is kept unless it is worse. Draws go by position in the order, so names
+decide nothing but exact ties.
+"""
+
+import time
+
+import numpy as np
+
+from causalorder import progress
+from causalorder.compiled import kernel
+from causalorder.discovery.search import kernels
+from causalorder.discovery.search.kernels import ROWS, TIE, UNSCORED, WORK, Flags, Floats, Indices, State, Table
+from causalorder.discovery.search.score import Found, Score
+
+_WORK_BETWEEN_PAUSES = 50_000_000
+_MOST_TABLE_CELLS = 40_000_000
+
+
+class _OutOfTime(Exception):
+    """Unwinds the search at the deadline."""
+
+
+def search_by_insertion(
+    score: Score,
+    precedence: Flags,
+    margins: Floats,
+    *,
+    kicks: int,
+    deadline: float,
+    seed: int = 0,
+    start: Indices | None = None,
+) -> Found:
+    """The best order found. ``margins[a, b]`` is the fall in cost from having a before b, rather than after."""
+    model = score.model
+    if start is None:
+        plain = model.starts[: len(precedence)]
+        start = _chain_order(np.ascontiguousarray(model.gram[plain][:, plain]), precedence)
+    with progress.task("Searching orders", kicks + 1) as advance:
+        search = _Search(score, start, precedence | precedence.T, margins, deadline, advance)
+        try:
+            search.run(np.random.default_rng(seed).random((kicks, 2)))
+        except _OutOfTime:
+            return search.found(finished=False)
+    return search.found(finished=True)
+
+
+class _Search:
+    """The current state, the best one so far, and the table of families that both point into."""
+
+    def __init__(
+        self, score: Score, order: Indices, ordered: Flags, margins: Floats, deadline: float, advance: progress.Advance
+    ) -> None:
+        self.score, self.ordered, self.margins, self.deadline, self.advance = score, ordered, margins, deadline, advance
+        size, owners = len(order), score.model.owners
+        self.twins = np.arange(size)
+        self.twins[owners] = np.arange(len(owners))
+        codes = np.random.default_rng(0).integers(1 << 62, size=len(owners) + size)
+        self.table = table = _empty_table(max(min(256 * size, _MOST_TABLE_CELLS // len(owners)), 4 * size), codes, size)
+        table.terms[:size], table.credits[:size] = score.required, np.nan
+        table.keys[:size] = codes[-size:] ^ np.bitwise_xor.reduce(score.required * codes[:-size], axis=1)
+        table.costs[:size] = [score.cost(child, table.terms[child], table.changes[child]) for child in range(size)]
+        table.counters[ROWS] = size
+        kernels.index_rows(table.slots, table.keys, size)
+        self.state = State(order.copy(), 2 * np.argsort(order), np.arange(size), np.ones(size, bool), np.full(size, -1))
+        self.best = self.state
+        self.last_emptied = b""
+
+    def run(self, draws: Floats) -> None:
+        self._descend(settle_first=True)
+        self._sweep()
+        self.advance(1)
+        self.best = State(*(array.copy() for array in self.state))
+        least = self._cost()
+        for draw in draws:
+            _kick(self.state, self.table.terms, self.score.model.owners, self.ordered, draw)
+            self._descend()
+            cost = self._cost()
+            source, copy = (self.state, self.best) if cost < least + TIE else (self.best, self.state)
+            copy.order[:], copy.places[:], copy.rows[:] = source[:3]
+            least = min(least, cost)
+            self.advance(1)
+        self.best = self.state
+        if len(draws):
+            self._sweep()
+
+    def found(self, *, finished: bool) -> Found:
+        rows = self.best.rows
+        cost = self.table.costs[rows].sum() - np.nansum(self.table.credits[rows])
+        return Found(self.best.order, self.table.terms[rows], float(cost), finished)
+
+    def _cost(self) -> float:
+        return _total(self.table.costs, self.table.credits, self.state.rows, self.state.places, self.margins)
+
+    def _sweep(self) -> None:
+        """Descend until no variable at all has a better position."""
+        before = np.inf
+        while (cost := self._cost()) < before - TIE:
+            self.state.waiting[:], before = True, cost
+            self._descend()
+
+    def _descend(self, settle_first: bool = False) -> None:
+        while time.monotonic() < self.deadline:
+            table, counters = self.table, self.table.counters
+            counters[WORK], counters[UNSCORED] = _WORK_BETWEEN_PAUSES, -1
+            pieces = self.score.model, table, self.state, self.twins, self.ordered, self.margins
+            if kernels.descend(*pieces, settle_first) == 0:
+                return
+            if counters[UNSCORED] >= 0:
+                row = counters[ROWS] - 1
+                table.costs[row] = self.score.cost(counters[UNSCORED], table.terms[row], table.changes[row])
+            if counters[ROWS] == len(table.costs):
+                self._make_room()
+            self.advance(0)
+        raise _OutOfTime
+
+    def _make_room(self) -> None:
+        """Double the table. Once it is large, forget the families not in use, unless one move needs them all."""
+        old, size = self.table, len(self.state.order)
+        kept, capacity = np.arange(len(old.costs)), 2 * len(old.costs)
+        if 2 * old.terms.size > _MOST_TABLE_CELLS and self.last_emptied != self._signature():
+            kept, capacity = np.union1d(self.state.rows, self.best.rows), len(old.costs)
+            self.last_emptied = self._signature()
+            self.state.rows[:], self.best.rows[:] = np.searchsorted(kept, [self.state.rows, self.best.rows])
+        self.table = new = _empty_table(capacity, old.codes, size)
+        for source, copy in zip(old[:5], new[:5], strict=True):
+            copy[: len(kept)] = source[kept]
+        new.counters[ROWS] = len(kept)
+        kernels.index_rows(new.slots, new.keys, len(kept))
+
+    def _signature(self) -> bytes:
+        return self.table.keys[self.state.rows].tobytes() + self.state.waiting.tobytes() + self.state.order.tobytes()
+
+
+def _empty_table(capacity: int, codes: Indices, size: int) -> Table:
+    shape = capacity, len(codes) - size
+    return Table(
+        np.empty(shape, bool),
+        np.empty(shape, np.float32),
+        np.empty(capacity),
+        np.empty(capacity),
+        np.empty(capacity, np.int64),
+        np.full(1 << (2 * capacity - 1).bit_length(), -1),
+        codes,
+        np.zeros(3, np.int64),
+    )
+
+
+@kernel
+def _total(costs: Floats, credits: Floats, rows: Indices, places: Indices, margins: Floats) -> float:
+    total = 0.0
+    for a in range(len(rows)):
+        total += costs[rows[a]] - credits[rows[a]]
+        for b in range(a):
+            if margins[a, b] != 0 and places[a] < places[b]:
+                total -= margins[a, b]
+    return total
+
+
+@kernel
+def _kick(state: State, terms: Flags, owners: Indices, ordered: Flags, draw: Floats) -> None:
+    """Mark a child, and its ancestors after one of its parents, to be pulled before that parent."""
+    order, places, rows, _, pulled = state
+    child = order[int(draw[0] * len(order))]
+    parents, count = np.empty(len(owners), np.int64), 0
+    for term in range(len(owners)):
+        if terms[rows[child], term] and not ordered[child, owners[term]]:
+            parents[count] = places[owners[term]] // 2
+            count += 1
+    first = int(draw[1] * (places[child] // 2))
+    for a in range(count):
+        rank = 0
+        for b in range(count):
+            rank += (parents[b], b) < (parents[a], a)
+        if rank == int(draw[1] * count):
+            first = parents[a]
+    if order[first] == child:
+        return
+    pulled[child] = order[first]
+    for position in range(places[child] // 2, first, -1):
+        later = order[position]
+        for other in range(len(order) if pulled[later] >= 0 else 0):
+            if ordered[later, other] and 2 * first < places[other] < places[later]:
+                pulled[other] = order[first]
+        for term in range(len(owners) if pulled[later] >= 0 else 0):
+            if terms[rows[later], term] and places[owners[term]] > 2 * first:
+                pulled[owners[term]] = order[first]
+
+
+@kernel
+def _chain_order(correlation: Floats, precedence: Flags) -> Indices:
+    """Start with the most correlated variable, and keep adding the one that those placed explain best."""
+    size = len(correlation)
+    order, factor = np.empty(size, np.int64), np.zeros((size, size))
+    blockers, unexplained = np.zeros(size, np.int64), np.empty(size)
+    for a in range(size):
+        unexplained[a] = 1.01  # a little ridge, for when the variables outnumber the rows
+        for b in range(size):
+            blockers[b] += precedence[a, b]
+            unexplained[a] -= 1e-3 * correlation[a, b] ** 2 / size
+    for position in range(size):
+        chosen = -1
+        for a in range(size):
+            if blockers[a] == 0 and (chosen < 0 or unexplained[a] < unexplained[chosen] - 1e-12):
+                chosen = a
+        order[position], blockers[chosen] = chosen, -1
+        for earlier in range(position):
+            overlap = factor[earlier, chosen]
+            for a in range(size):
+                factor[position, a] += overlap * factor[earlier, a]
+        scale = 1 / np.sqrt(max(unexplained[chosen], 1e-3))
+        for a in range(size):
+            factor[position, a] = (correlation[chosen, a] - factor[position, a]) * scale
+            unexplained[a] -= factor[position, a] ** 2
+            blockers[a] -= precedence[chosen, a]
+    return order
