@@ -1,0 +1,36 @@
+"""From pair scores to orders: the best ones, the plausible ones, and what they say."""
+
+from causalorder.orders.abstractions import (
+    Identification,
+    dense_mpdag,
+    identify,
+    is_consistent,
+    order_invariant,
+    semi_complete_graph,
+)
+from causalorder.orders.best import BestOrders, knowledge_orders, optimal_orders
+from causalorder.orders.distribution import OrderDistribution, Shares
+from causalorder.orders.explanations import Overruled, Tie, find_cycles, find_ties
+from causalorder.orders.plausible import PlausibleOrders, plausible_orders
+from causalorder.orders.sharpness import default_sharpness
+
+__all__ = [
+    "BestOrders",
+    "Identification",
+    "OrderDistribution",
+    "Overruled",
+    "PlausibleOrders",
+    "Shares",
+    "Tie",
+    "default_sharpness",
+    "dense_mpdag",
+    "find_cycles",
+    "find_ties",
+    "identify",
+    "is_consistent",
+    "knowledge_orders",
+    "optimal_orders",
+    "order_invariant",
+    "plausible_orders",
+    "semi_complete_graph",
+]

@@ -1,0 +1,95 @@
+"""Markov chains over orders, for when there are too many to sum over, with a check that they have mixed."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from causalorder import progress
+from causalorder.orders.deadline import Deadline
+from causalorder.orders.insertion import shuffle
+from causalorder.orders.margins import Indices, Matrix, typical
+
+Sweep = Callable[[Indices, int, np.random.Generator], object]
+"""Moves an order in place for about that many steps per variable."""
+
+CHAINS = 8
+_MIXED = 1.05
+_MOST_MOVES = 3e9
+
+
+def weighted(margins: Matrix, beta: float) -> Sweep:
+    """A chain whose orders occur in proportion to ``exp(beta * score)``."""
+    return lambda order, sweeps, rng: shuffle(margins, order, max(beta, 1e-300), sweeps * len(order), rng)
+
+
+def level(margins: Matrix, tolerance: float) -> Sweep:
+    """A chain that is uniform over the orders that score as well as the best order from which it starts.
+
+    Cold moves change ties alone. To cross the worse orders that can lie between two best ones, each sweep also takes
+    a warm excursion, and keeps its end only if the score is back where it was. Gibbs steps are reversible, so this is
+    symmetric between best orders whatever the warmth, which is therefore drawn at random rather than tuned.
+    """
+    sizes = margins[(margins > 0) & np.isfinite(margins)]
+    cold = 1 / (1000 * tolerance or 1.0)
+    warmth = np.log([0.5 / typical(margins), 4 / sizes.min()]) if len(sizes) else None
+
+    def sweep(order: Indices, sweeps: int, rng: np.random.Generator) -> None:
+        for _ in range(sweeps):
+            excursions = [(cold, len(order))]
+            if warmth is not None:
+                excursions.append((float(np.exp(rng.uniform(*warmth))), int((3 * len(order)) ** rng.random())))
+            for beta, moves in excursions:
+                trial = order.copy()
+                if abs(shuffle(margins, trial, beta, moves, rng)) <= tolerance:
+                    order[:] = trial
+
+    return sweep
+
+
+class Chains:
+    """Several chains, run with ever more sweeps between draws until they agree on where each variable stands."""
+
+    def __init__(self, sweep: Sweep, starts: Sequence[Indices], deadline: Deadline) -> None:
+        self._sweep, self._states = sweep, np.array(starts)
+        n, rng = len(starts[0]), np.random.default_rng(0)
+        length = int(np.clip(_MOST_MOVES / 10 / (CHAINS * n * n), 8, 500))
+        self._thinning = 2
+        self._run(self._states, length // 4, rng, deadline.share(0.2))
+        while True:
+            before = deadline.left
+            self.draws = self._run(self._states, length, rng, deadline)
+            """Orders, by draw and chain."""
+            self.r_hat = _split_r_hat(np.argsort(self.draws, axis=2))
+            too_long = 4 * self._thinning * length * CHAINS * n * n > _MOST_MOVES
+            if self.converged or too_long or deadline.left < 4 * (before - deadline.left):
+                return
+            self._thinning *= 4
+
+    @property
+    def converged(self) -> bool:
+        """Whether the chains agree."""
+        return self.r_hat < _MIXED
+
+    def draw(self, count: int, rng: np.random.Generator) -> Indices:
+        """Fresh orders, by running on from where the chains stopped."""
+        draws = self._run(self._states.copy(), -(-count // CHAINS) + 4, rng, Deadline())
+        return draws[4:].reshape(-1, draws.shape[2])[:count]
+
+    def _run(self, states: Indices, length: int, rng: np.random.Generator, deadline: Deadline) -> Indices:
+        draws = []
+        with progress.task("Sampling orders", length) as advance:
+            while len(draws) < length and (len(draws) < 4 or deadline.left > 0):
+                for order in states:
+                    self._sweep(order, self._thinning, rng)
+                draws.append(states.copy())
+                advance(1)
+        return np.array(draws)
+
+
+def _split_r_hat(ranks: Indices) -> float:
+    """Gelman and Rubin's statistic over half-chains, for the variable whose place has mixed worst."""
+    half = len(ranks) // 2
+    halves = np.concatenate([ranks[:half], ranks[half : 2 * half]], axis=1)
+    # A variable that hardly ever moves would otherwise fail on a single visit to the next place.
+    within = halves.var(axis=0, ddof=1).mean(axis=0) + 0.01
+    return float(np.sqrt((half - 1) / half + halves.mean(axis=0).var(axis=0, ddof=1) / within).max())

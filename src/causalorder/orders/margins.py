@@ -1,0 +1,99 @@
+"""The ordering problem as the engines see it: a margin for each pair, and what counts as a tie.
+
+The margin of a over b is ``C[a, b] - C[b, a]``. An order's *loss* is the sum of the margins that it goes against, so
+the orders that lose least are those that score most. A pair that knowledge settles has an infinite margin.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from causalorder.errors import InputError
+from causalorder.knowledge import Knowledge
+from causalorder.names import require_known
+from causalorder.scores import PairScores
+
+Scores = PairScores | pd.DataFrame
+Indices = NDArray[np.int64]
+Matrix = NDArray[np.float64]
+
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Scores and knowledge, checked and indexed by sorted name."""
+
+    scores: PairScores
+    knowledge: Knowledge
+    values: Matrix
+    answers: Matrix
+    """The margins as answered, whatever the knowledge says."""
+    margins: Matrix
+    tolerance: float
+    """Sums this close differ only by rounding error, and are ties."""
+
+    @classmethod
+    def of(cls, scores: Scores, knowledge: Knowledge | None) -> "Problem":
+        """Check the user's arguments."""
+        checked = PairScores.from_frame(scores)
+        values, known = checked.settled(knowledge)
+        tolerance = _ROUNDING * len(values) * float(np.abs(values).max())
+        answers = values - values.T
+        answers[~(np.abs(checked.values - checked.values.T) > tolerance)] = 0.0
+        margins = fixed(answers, known.precedence(checked.names)) if known else answers
+        return cls(checked, known, values, answers, margins, tolerance)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The variables, sorted."""
+        return self.scores.names
+
+    def indices(self, names: Sequence[str], role: str = "The variable") -> list[int]:
+        """Positions among the sorted names, refusing an unknown one."""
+        index = {name: i for i, name in enumerate(self.names)}
+        require_known(map(str, names), index, role, "the scores")
+        return [index[str(name)] for name in names]
+
+    def whole_order(self, order: Sequence[str]) -> list[int]:
+        """`indices`, for names that must list every variable once."""
+        indices = self.indices(order, "The order's variable")
+        if sorted(indices) != list(range(len(self.names))):
+            raise InputError(f"An order must list each of the {len(self.names)} variables exactly once.")
+        return indices
+
+    def score(self, order: Sequence[int] | Indices) -> float:
+        """The sum of ``C[i, j]`` over i before j."""
+        return float(self.values[ahead(order)].sum())
+
+
+def ahead(order: Sequence[int] | Indices) -> NDArray[np.bool_]:
+    """True where the order has the row before the column."""
+    rank = np.argsort(order)
+    return rank[:, None] < rank
+
+
+def loss(margins: Matrix, order: Sequence[int] | Indices) -> float:
+    """The sum of the margins that the order goes against."""
+    return float(np.maximum(margins[ahead(order).T], 0).sum())
+
+
+def fixed(margins: Matrix, before: NDArray[np.bool_]) -> Matrix:
+    """The margins with these pairs put beyond dispute."""
+    return np.where(before, np.inf, np.where(before.T, -np.inf, margins))
+
+
+def first_guess(margins: Matrix) -> Indices:
+    """An order that respects the knowledge, and otherwise goes by net margin."""
+    settled = np.isinf(margins)
+    # Knowledge is transitively closed, so a variable has more known predecessors than any of those has.
+    return np.lexsort((-np.where(settled, 0, margins).sum(axis=1), (settled & (margins < 0)).sum(axis=1)))
+
+
+def typical(margins: Matrix) -> float:
+    """The mean size of the margins that are neither tied nor settled; 1 when there are none."""
+    sizes = margins[(margins > 0) & np.isfinite(margins)]
+    return float(sizes.mean()) if len(sizes) else 1.0

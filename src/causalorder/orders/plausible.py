@@ -1,0 +1,117 @@
+"""A distribution over all orders, for honest doubt about which is right.
+
+The best orders are usually one order, and a wrong answer puts its pair the wrong way round in all of them. Weighting
+every order by ``exp(sharpness * score)`` keeps the near misses in play.
+"""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from causalorder.errors import InputError
+from causalorder.knowledge import Knowledge
+from causalorder.orders.deadline import Deadline, OutOfBudget
+from causalorder.orders.distribution import OrderDistribution
+from causalorder.orders.margins import Indices, Matrix, Problem, Scores, first_guess
+from causalorder.orders.sharpness import sharpness_of
+from causalorder.orders.weighted import WeightedOrders
+
+if TYPE_CHECKING:
+    from causalorder.orders.chains import Chains
+
+_MOST_VARIABLES_EXACTLY = 20
+_NEGLIGIBLE = 1e-9
+
+
+def plausible_orders(
+    scores: Scores, knowledge: Knowledge | None = None, *, sharpness: float | None = None, time_limit: float | None = 60
+) -> "PlausibleOrders":
+    """Weight every order that the knowledge allows by ``exp(sharpness * score)``.
+
+    The result is exact for up to 20 variables. Beyond that it is sampled: see `converged` and `sampling_error`.
+
+    Args:
+        scores: `PairScores` or a square DataFrame in which row causes column.
+        knowledge: Tiers, orderings and required edges that every order must keep.
+        sharpness: 0 makes all orders equal, and a large value leaves only the best ones. By default it is estimated
+            from the scores alone, by `default_sharpness`.
+        time_limit: Seconds that the sampler may take.
+    """
+    if sharpness is not None and not (isinstance(sharpness, Real) and 0 <= sharpness < math.inf):
+        raise InputError(f"sharpness must be a finite number, 0 or more, not {sharpness!r}.")
+    deadline = Deadline.of(time_limit)
+    problem = Problem.of(scores, knowledge)
+    return PlausibleOrders(problem, sharpness_of(problem) if sharpness is None else float(sharpness), deadline)
+
+
+class PlausibleOrders(OrderDistribution):
+    """All orders, weighted by how well they fit the scores.
+
+    Attributes:
+        sharpness: The weight of an order is ``exp(sharpness * score)``.
+        exact: Whether the distribution was summed exactly rather than sampled.
+        converged: Whether independent chains of the sampler agree (split R-hat under 1.05); True when exact.
+    """
+
+    def __init__(self, problem: Problem, sharpness: float, deadline: Deadline) -> None:
+        super().__init__(problem)
+        self.sharpness = sharpness
+        self.exact = len(problem.names) <= _MOST_VARIABLES_EXACTLY
+        self._sampler = None if self.exact else _mixed_chains(problem, sharpness, deadline)
+        self.converged = self._sampler is None or self._sampler.converged
+
+    def summary(self) -> str:
+        """How the distribution was found, in a sentence."""
+        if self.exact:
+            how = "summed exactly"
+        elif self.converged:
+            how = f"sampled, with a standard error of at most {self.sampling_error:.3f} on each share"
+        else:
+            how = f"sampled, but the chains did not agree, so shares may be off by more than {self.sampling_error:.2f}"
+        return f"All orders, weighted by their fit to the answers (sharpness {self.sharpness:.3g}), {how}."
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values."""
+        return {key: getattr(self, key) for key in ("sharpness", "exact", "converged", "sampling_error")}
+
+    def __repr__(self) -> str:
+        return f"<PlausibleOrders of {len(self.names)} variables. {self.summary()}>"
+
+    @property
+    def _chains(self) -> "Chains | None":
+        return self._sampler
+
+    @cached_property
+    def _weighted(self) -> WeightedOrders:
+        if not self.exact:
+            raise OutOfBudget
+        margins, scaled = self._problem.margins, self.sharpness * self._problem.answers
+        # A finite penalty that no answers can outweigh gives forbidden orders a weight of exactly 0, without NaNs.
+        return WeightedOrders(np.where(np.isinf(margins), np.sign(margins) * (1000 + np.abs(scaled).sum()), scaled))
+
+    def _draw_exactly(self, count: int, rng: np.random.Generator) -> Indices:
+        return self._weighted.draw(count, rng)
+
+    def _exact_precedence(self) -> Matrix:
+        return self._weighted.precedence()
+
+    def _exact_predecessors(self, v: int) -> Mapping[int, float]:
+        """Every set, but for the least likely ones that together hold a billionth of the weight."""
+        shares = self._weighted.predecessor_shares(v)
+        rising = np.argsort(shares)
+        kept = rising[np.cumsum(shares[rising]) > _NEGLIGIBLE]
+        return dict(zip(kept.tolist(), (shares[kept] / shares[kept].sum()).tolist(), strict=True))
+
+
+def _mixed_chains(problem: Problem, sharpness: float, deadline: Deadline) -> "Chains":
+    from causalorder.orders import chains
+
+    rng = np.random.default_rng(0)
+    # Scattered starts are what lets the convergence check fail.
+    noise = (rng.normal(size=problem.margins.shape) for _ in range(chains.CHAINS))
+    starts = [first_guess(np.where(np.isinf(problem.margins), problem.margins, scatter)) for scatter in noise]
+    return chains.Chains(chains.weighted(problem.margins, sharpness), starts, deadline)

@@ -1,0 +1,66 @@
+"""From margins to the rule for best orders.
+
+Follow every untied pair in the direction of its margin. Best orders go against no arc between two strong components
+of that graph, so only the components (the *tangles*) need solving, each on its own. Tangles may still interleave where
+they tie, which is why the result is a rule over all variables and not a concatenation.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalorder import bitsets
+from causalorder.orders.deadline import Deadline, OutOfBudget
+from causalorder.orders.margins import Matrix, ahead
+from causalorder.orders.ties import Ties
+
+_SMALL = 11  # up to here the recursion in `Ties` is quicker than loading the compiled search
+
+
+@dataclass(frozen=True)
+class Solution:
+    """What a search found out in the time that it had."""
+
+    ties: Ties
+    """All best orders if `complete`. Otherwise those that differ from the best one found in tied pairs alone."""
+    complete: bool
+    gap: float
+    firm: NDArray[np.bool_]
+    """Pairs that a sampler of equally good orders should hold fixed."""
+
+
+def solve(margins: Matrix, tolerance: float, deadline: Deadline) -> Solution:
+    """Find the best orders, or come as near as the deadline allows."""
+    arcs = margins > 0
+    components = bitsets.strong_components(bitsets.to_masks(arcs), bitsets.to_masks(arcs.T))
+    tangles = sorted((list(bitsets.members(part)) for part in components if part & part - 1), key=len)
+    firm = arcs.copy()
+    for nodes in tangles:
+        firm[np.ix_(nodes, nodes)] = False
+    firm |= margins == np.inf
+    large = [nodes for nodes in tangles if len(nodes) > _SMALL]
+    if not large:
+        return Solution(Ties(margins, firm, tolerance, Deadline()), True, 0.0, firm)
+
+    from causalorder.orders.tangle import untangle
+
+    one_answer = firm.copy()
+    complete, gap = True, 0.0
+    for position, nodes in enumerate(large):
+        cells = np.ix_(nodes, nodes)
+        untied = margins[cells] != 0
+        fair_share = len(nodes) / sum(map(len, large[position:]))
+        found = untangle(margins[cells], tolerance, deadline.share(0.95 * fair_share))
+        one_answer[cells] = untied & ahead(found.order)
+        if found.can_precede is not None:
+            firm[cells] = untied & ~found.can_precede.T
+        elif found.gap:
+            firm[cells] = one_answer[cells]
+        complete, gap = complete and found.can_precede is not None, gap + found.gap
+    if complete:
+        try:
+            return Solution(Ties(margins, firm, tolerance, deadline), True, 0.0, firm)
+        except OutOfBudget:
+            pass
+    return Solution(Ties(margins, one_answer, tolerance, Deadline()), False, gap, firm)
