@@ -1,0 +1,51 @@
+"""`causalorder effect`: the effect of a treatment on an outcome."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from causalorder.cli import options, terminal
+from causalorder.cli.effect_options import Outcome, Treatment, with_estimator_options
+from causalorder.cli.views.effects import show_analysis
+
+
+@with_estimator_options
+def effect(
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A table with one row for each observation.")],
+    treatment: Treatment,
+    outcome: Outcome,
+    scores: options.ScoresFile = None,
+    knowledge: options.KnowledgeFile = None,
+    graph: Annotated[
+        Path | None, typer.Option("--graph", metavar="FILE", help="A causal graph, such as `discover` writes.")
+    ] = None,
+    time_limit: options.TimeLimit = 60,
+    seed: options.Seed = 0,
+    report: options.ReportFile = None,
+    json: options.Json = False,
+    *,
+    estimation: dict[str, Any],
+) -> None:
+    """Estimate an effect, allowing for doubt about the causal order. Give scores, knowledge or a graph."""
+    from causalorder import io
+    from causalorder.effects import analyse_effect
+
+    io.check_outputs([report], [data, scores, knowledge, graph])
+    analysis = analyse_effect(
+        io.read_table(data),
+        treatment=str(treatment),
+        outcome=str(outcome),
+        scores=None if scores is None else io.read_scores(scores),
+        knowledge=options.knowledge_from(knowledge),
+        graph=None if graph is None else io.read_graph(graph),
+        time_limit=time_limit,
+        random_state=seed,
+        **estimation,
+    )
+    if json:
+        terminal.say_json(analysis.to_dict())
+    else:
+        show_analysis(analysis)
+    if report is not None:
+        analysis.report(report)

@@ -1,0 +1,89 @@
+"""The options that say how an effect is estimated, declared once for every command that estimates one."""
+
+import csv
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+Treatment = Annotated[str | None, typer.Option("--treatment", metavar="COLUMN", help="The treatment or exposure.")]
+Outcome = Annotated[str | None, typer.Option("--outcome", metavar="COLUMN", help="The outcome: continuous or binary.")]
+
+
+def _columns(flag: str, purpose: str) -> Any:
+    return typer.Option(flag, metavar="COLUMN", help=f"{purpose} Repeat it, or separate names with commas.")
+
+
+def _estimator_options(
+    estimator: Annotated[
+        str, typer.Option("--estimator", help="regression, standardisation, ipw or doubly-robust.")
+    ] = "regression",
+    measure: Annotated[
+        str, typer.Option("--measure", help="What leads for a binary outcome: difference, risk-ratio or odds-ratio.")
+    ] = "difference",
+    errors: Annotated[str, typer.Option("--errors", help="Standard errors: auto, classical or robust.")] = "auto",
+    cluster: Annotated[
+        str | None, typer.Option("--cluster", metavar="COLUMN", help="Cluster the standard errors by this.")
+    ] = None,
+    weights: Annotated[str | None, typer.Option("--weights", metavar="COLUMN", help="Sampling weights.")] = None,
+    square: Annotated[list[str] | None, _columns("--square", "Also adjust for this covariate's square.")] = None,
+    interact: Annotated[list[str] | None, _columns("--interact", "Let the effect vary with this covariate.")] = None,
+    interact_all: Annotated[
+        bool, typer.Option("--interact-all", help="Let the effect vary with every covariate.")
+    ] = False,
+    categorical: Annotated[list[str] | None, _columns("--categorical", "Read these numbers as categories.")] = None,
+    reference: Annotated[
+        str | None, typer.Option("--reference", metavar="LEVEL", help="The treatment's level to compare with.")
+    ] = None,
+    event: Annotated[
+        str | None, typer.Option("--event", metavar="LEVEL", help="The outcome's level whose risk is wanted.")
+    ] = None,
+    learner: Annotated[
+        str, typer.Option("--learner", help="Both models of doubly-robust: linear, boosting or forest.")
+    ] = "linear",
+    folds: Annotated[int, typer.Option("--folds", help="Folds for cross-fitting.")] = 5,
+    max_sets: Annotated[
+        int | None, typer.Option("--max-sets", help="Fit at most this many adjustment sets, drawn by weight.")
+    ] = None,
+    jobs: Annotated[int, typer.Option("--jobs", help="Worker processes for costly estimators; -1 is all cores.")] = 1,
+) -> dict[str, Any]:
+    return {
+        "estimator": estimator,
+        "measure": measure,
+        "errors": errors,
+        "cluster": cluster,
+        "weights": weights,
+        "squares": _split(square),
+        "interactions": interact_all or _split(interact),
+        "categorical": _split(categorical),
+        "reference": reference,
+        "event": event,
+        "outcome_model": learner,
+        "treatment_model": learner,
+        "folds": folds,
+        "max_sets": max_sets,
+        "n_jobs": jobs,
+    }
+
+
+def _split(values: list[str] | None) -> list[str]:
+    """Names are separated as in a line of CSV, so one that holds a comma goes in double quotes."""
+    return [name for row in csv.reader(values or (), skipinitialspace=True) for name in row if name]
+
+
+def with_estimator_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give `command` these options. Its keyword-only `estimation` gets them as keywords for `analyse_effect`."""
+    added = inspect.signature(_estimator_options).parameters
+
+    @wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        estimation = _estimator_options(**{name: arguments.pop(name) for name in added})
+        command(**arguments, estimation=estimation)
+
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "estimation"]
+    parameters = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in (*own, *added.values())]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

@@ -1,0 +1,157 @@
+"""Many sets' estimates as one: the mixture of their sampling distributions, weighted as the orders weight the sets.
+
+Each set contributes a normal distribution with that set's own 95% interval, on the log scale for a ratio. Orders with
+the outcome first contribute a point at no effect. The overall interval is the mixture's central 95%.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri, stdtrit
+
+from causalorder.effects.fitting import FittedSets
+from causalorder.effects.sample import Floats
+
+TAIL = 0.025
+_Z = float(ndtri(1 - TAIL))
+_SMALLEST_RISK = 1e-7
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One contrast in one measure, over all adjustment sets.
+
+    Attributes:
+        contrast: Such as "1 vs 0", or "per unit".
+        measure: "mean difference", "risk difference", "risk ratio" or "odds ratio".
+        estimate: The weighted mean of the sets' estimates; for a ratio, the geometric mean.
+        low, high: The 95% interval, which holds both sampling error and doubt about the order.
+        sampling_error: The root mean square of the sets' standard errors. Of the logarithm, for a ratio.
+        order_doubt: The standard deviation of the sets' estimates, likewise.
+        order_low, order_high: The central 95% of the sets' estimates: the interval that more rows would not narrow.
+        draw_error: The standard error that drawing sets added, likewise; 0 when all were fitted.
+        positive, negative: The weight of the sets whose estimate is above, and below, no effect.
+    """
+
+    contrast: str
+    measure: str
+    estimate: float
+    low: float
+    high: float
+    sampling_error: float
+    order_doubt: float
+    order_low: float
+    order_high: float
+    draw_error: float
+    positive: float
+    negative: float
+
+    @property
+    def sign_change(self) -> bool:
+        """Whether each sign has at least 2.5% of the weight."""
+        return min(self.positive, self.negative) >= TAIL
+
+    @property
+    def is_ratio(self) -> bool:
+        """Whether no effect is 1 rather than 0."""
+        return self.measure.endswith("ratio")
+
+
+class Estimates(NamedTuple):
+    """Each set's estimate (rows) of each contrast (columns) in one measure. Ratios are held as logarithms."""
+
+    measure: str
+    values: Floats
+    errors: Floats
+    margins: Floats
+
+    @classmethod
+    def of(cls, sets: FittedSets, measure: str) -> Estimates:
+        """Convert the fits to `measure` by the delta method. A ratio is NaN where a risk is not inside (0, 1)."""
+        values, variances, covariances, freedom = sets.fits
+        estimates, variance = values[:, 1:], variances[:, 1:]
+        if measure.endswith("ratio"):
+            risks = np.column_stack([values[:, 0], values[:, :1] + estimates])
+            ceiling = 1 + _SMALLEST_RISK if measure == "risk ratio" else 1 - _SMALLEST_RISK
+            risks[~((risks > _SMALLEST_RISK) & (risks < ceiling))] = np.nan
+            rest = np.ones_like(risks) if measure == "risk ratio" else 1 - risks
+            logs, slopes = np.log(risks / rest), 1 / (risks * rest)
+            estimates = logs[:, 1:] - logs[:, :1]
+            own, base = slopes[:, 1:], slopes[:, 1:] - slopes[:, :1]
+            variance = own**2 * variance + 2 * own * base * covariances[:, 1:] + base**2 * variances[:, :1]
+        errors = np.where(np.isnan(estimates), np.nan, np.sqrt(np.maximum(variance, 0)))
+        distinct, which = np.unique(freedom, return_inverse=True)
+        return cls(measure, estimates, errors, errors * stdtrit(distinct, 1 - TAIL)[which, None])
+
+    @property
+    def defined(self) -> NDArray[np.bool_]:
+        """True for each set that gives every contrast."""
+        return np.isfinite(self.values).all(axis=1)
+
+    def shown(self, values: Any) -> Any:
+        """Back from the scale of the analysis."""
+        with np.errstate(over="ignore"):
+            return np.exp(values) if self.measure.endswith("ratio") else values
+
+    def mixed(self, column: int, weights: Floats) -> tuple[float, float, float]:
+        """The estimate and 95% interval of one contrast, when the sets have these weights."""
+        rows, weights = self._usable(weights)
+        values, spreads = self.values[rows, column], self.margins[rows, column] / _Z
+        low, high = _lower_quantile(values, spreads, weights), -_lower_quantile(-values, spreads, weights)
+        estimate, low, high = self.shown(np.array([weights @ values, low, high]) + 0.0).tolist()
+        return estimate, low, high
+
+    def summary(self, column: int, contrast: str, sets: FittedSets) -> Summary:
+        """Everything about one contrast."""
+        rows, weights = self._usable(sets.weights)
+        values = self.values[rows, column]
+        ranked = np.argsort(values)
+        ends = values[ranked[np.searchsorted(np.cumsum(weights[ranked]), [TAIL, 1 - TAIL])]]
+        draw_error = 0.0
+        if len(drawn := sets.draws[self.defined[sets.draws]]) > 1:
+            each = sets.weights[np.unique(drawn)].sum() / len(drawn)
+            draw_error = each * np.sqrt(len(drawn) * np.mean(np.diff(self.values[drawn, column]) ** 2) / 2)
+        order_low, order_high = self.shown(ends).tolist()
+        return Summary(
+            contrast,
+            self.measure,
+            *self.mixed(column, sets.weights),
+            sampling_error=float(np.sqrt(weights @ self.errors[rows, column] ** 2)),
+            order_doubt=float(np.sqrt(weights @ (values - weights @ values) ** 2)),
+            order_low=order_low,
+            order_high=order_high,
+            draw_error=float(draw_error),
+            positive=float(weights @ (values > 0)),
+            negative=float(weights @ (values < 0)),
+        )
+
+    def _usable(self, weights: Floats) -> tuple[NDArray[np.intp], Floats]:
+        rows = np.flatnonzero((weights > 0) & self.defined)
+        return rows, weights[rows] / weights[rows].sum()
+
+
+def _lower_quantile(means: Floats, spreads: Floats, weights: Floats) -> float:
+    """Where a mixture of normals, some of them points, first reaches `TAIL`: Newton's method inside a bracket."""
+    own = means - _Z * spreads
+    low, high = own.min(), own.max()
+    if low == high:
+        return float(low)
+    tolerance = 1e-13 * (high - low)
+    spreads = np.maximum(spreads, tolerance * 1e-3)
+    # The point at no effect is a step that the search would only creep up to, so look on both sides of it first.
+    points = [-tolerance, tolerance] if low <= 0 <= high else []
+    guess = weights @ own
+    for _ in range(100):
+        at = points.pop() if points else guess if low < guess < high else (low + high) / 2
+        z = (at - means) / spreads
+        excess = weights @ ndtr(z) - TAIL
+        low, high = (max(low, at), high) if excess < 0 else (low, min(high, at))
+        if abs(excess) < 1e-14 or high - low <= 2 * tolerance:
+            break
+        density = (weights / spreads) @ np.exp(-np.minimum(z * z, 1000) / 2) / np.sqrt(2 * np.pi)
+        guess = at - excess / density
+    return 0.0 if abs(at) <= tolerance else float(at)

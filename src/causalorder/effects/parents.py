@@ -1,0 +1,82 @@
+"""The parent sets that a partly directed graph leaves possible for the treatment.
+
+Each way of directing the treatment's undirected edges counts once, unless it closes a cycle or makes a new collider
+at the treatment. For a CPDAG or MPDAG these are exactly the parent sets of the DAGs that it stands for, and the
+DAGs are never listed.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from causalorder.errors import InputError
+from causalorder.graph import CausalGraph, Edge
+from causalorder.names import listed
+
+MOST_PARENT_SETS = 100_000
+
+
+def parent_sets(learned: Any, treatment: str, outcome: str) -> dict[frozenset[str], float]:
+    """Each possible parent set with its weight. The outcome is added to those that make it an ancestor."""
+    sets: dict[frozenset[str], float] = defaultdict(float)
+    for graph, share in getattr(learned, "graphs_", None) or [(CausalGraph.of(learned), 1.0)]:
+        found = _possible_parents(graph, treatment, outcome)
+        for parents in found:
+            sets[parents] += share / len(found)
+    return sets
+
+
+def doubts_about(graph: CausalGraph, treatment: str, learned: bool) -> tuple[str, ...]:
+    """What a reader must know about an effect that rests on this graph."""
+    opening = (
+        "The graph was learned from data. If these are the same data" if learned else "If these data chose the graph"
+    )
+    notes = [f"{opening}, the data were used twice: the interval ignores errors in the graph, so it is too narrow."]
+    if hidden := [str(e) for e in graph.edges if e.kind == "bidirected" and treatment in (e.cause, e.effect)]:
+        notes.append(
+            f"The graph has {listed(hidden)}, a sign of a hidden common cause. Both directions were tried, "
+            "but that does not remove such confounding."
+        )
+    return tuple(notes)
+
+
+def _possible_parents(graph: CausalGraph, treatment: str, outcome: str) -> list[frozenset[str]]:
+    causes: dict[str, set[str]] = defaultdict(set)
+    touching: dict[str, set[str]] = defaultdict(set)
+    open_edges: dict[str, Edge] = {}
+    for edge in graph.edges:
+        touching[edge.cause].add(edge.effect)
+        touching[edge.effect].add(edge.cause)
+        if edge.directed and edge.note != "undecidable":
+            causes[edge.effect].add(edge.cause)
+        elif treatment in (edge.cause, edge.effect):
+            open_edges[edge.effect if edge.cause == treatment else edge.cause] = edge
+    certain = _ancestry([treatment], causes) - {treatment}
+    if any(treatment in causes[name] for name in certain):
+        raise InputError(f"The graph has a directed cycle through {treatment!r}; remove one of its edges.")
+    ancestry = {name: _ancestry([name], causes) for name in open_edges}
+    # An open neighbour that is an ancestor must be a parent, and one that is a descendant cannot be.
+    found = [frozenset(causes[treatment] | (certain & open_edges.keys()))]
+    free = [name for name in open_edges if name not in certain and treatment not in ancestry[name]]
+    for name in sorted(free, key=lambda name: (len(ancestry[name]), name)):
+        needed = ancestry[name] & open_edges.keys() - {name}
+        exempt = open_edges[name].kind != "undirected"
+        found += [parents | {name} for parents in found if needed <= parents and (exempt or parents <= touching[name])]
+        if len(found) > MOST_PARENT_SETS:
+            raise InputError(
+                f"The graph leaves over {MOST_PARENT_SETS:,} parent sets for {treatment!r}; "
+                "give knowledge that directs some of its edges."
+            )
+    through = {name for name in open_edges if outcome in ancestry[name]}
+    return [parents | {outcome} if outcome in certain or parents & through else parents for parents in found]
+
+
+def _ancestry(names: Iterable[str], causes: Mapping[str, set[str]]) -> set[str]:
+    """The names themselves, and everything with a directed path to one of them."""
+    reached = set(names)
+    frontier = list(reached)
+    while frontier:
+        new = causes[frontier.pop()] - reached
+        reached |= new
+        frontier.extend(new)
+    return reached
