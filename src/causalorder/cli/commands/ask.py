@@ -1,0 +1,35 @@
+"""`causalorder ask`: pair scores from a language model."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from causalorder.cli import options
+from causalorder.cli.model_options import Asking, DryRun, with_model_options
+
+
+@with_model_options()
+def ask(
+    variables: Annotated[Path, typer.Argument(help="A table with name, description and optionally tier.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write the scores; .json keeps replies and provenance."),
+    ] = None,
+    knowledge: options.KnowledgeFile = None,
+    dry_run: DryRun = False,
+    as_json: options.Json = False,
+    *,
+    asking: Asking,
+) -> None:
+    """Ask a language model which variable causes which, and score every ordered pair."""
+    from causalorder import io
+    from causalorder.ask import ask_pairs, plan_asking, store_path
+    from causalorder.cli.views import asking as views
+
+    io.check_outputs([output], [variables, knowledge, store_path(asking["store"])])
+    described, known = io.read_variables(variables), options.knowledge_from(knowledge)
+    if dry_run:
+        views.show_plan(plan_asking(described, knowledge=known, **asking), as_json=as_json)
+        return
+    views.deliver_scores(ask_pairs(described, knowledge=known, **asking), output, as_json=as_json)
