@@ -1,0 +1,59 @@
+"""What is reported when time or room runs out."""
+
+import numpy as np
+import pytest
+
+import causalorder as co
+from causalorder.orders import best as best_module
+from causalorder.orders import prefixes
+from tests.orders import oracle
+
+
+def test_an_unfinished_search_gives_a_true_gap_and_no_count():
+    scores = oracle.frame(np.random.default_rng(0).integers(0, 21, (26, 26)))
+    knowledge = co.Knowledge(tiers=[["v025", "v003"], ["v000", "v001"]])
+    early, full = (co.optimal_orders(scores, knowledge, time_limit=limit) for limit in (1e-9, None))
+    assert (early.proved, early.count, early.complete) == (False, None, False)
+    assert early.score <= full.score <= early.score + early.gap
+    assert "stopped early" in early.summary()
+    assert all(order in early and order.index("v025") < order.index("v000") for order in [*early, *early.sample(9)])
+
+
+def test_the_bound_holds_when_memory_runs_out(monkeypatch):
+    scores = oracle.frame(np.random.default_rng(1).integers(0, 21, (36, 36)))
+    full = co.optimal_orders(scores)
+    monkeypatch.setattr(prefixes, "_MOST_STEPS_KEPT", 0)
+    early = co.optimal_orders(scores)
+    assert early.count is None
+    assert early.score <= full.score <= early.score + early.gap < full.score * 1.01
+
+
+def test_uncounted_orders_are_sampled_within_the_stated_error(monkeypatch):
+    rng = np.random.default_rng(3)
+    scores = oracle.frame(np.triu(rng.random((24, 24)) < 0.15) + 0.0)
+    scores.iloc[[0, 1, 2], [1, 2, 0]] = np.eye(3)
+    exact = co.optimal_orders(scores)
+    monkeypatch.setattr(best_module, "_MOST_SETS_TO_COUNT", 0)
+    sampled = co.optimal_orders(scores)
+    assert (sampled.count, sampled.proved, exact.sampling_error) == (None, True, 0)
+    assert 0 < sampled.sampling_error < 0.05
+    assert np.abs(sampled.precedence() - exact.precedence()).max().max() < 3 * sampled.sampling_error
+    assert all(order in exact for order in sampled.sample(50))
+
+
+def test_the_sampler_crosses_worse_orders_between_best_ones(monkeypatch):
+    from causalorder.orders import chains
+    from causalorder.orders.deadline import Deadline
+
+    # In the seven-player Paley tournament, no best order is one level move away from another.
+    votes = np.array([[(j - i) % 7 in (1, 2, 4) for j in range(7)] for i in range(7)], dtype=float)
+    best = co.optimal_orders(oracle.frame(votes))
+    start = np.array([best.names.index(name) for name in next(iter(best))])
+    run = chains.Chains(chains.level(votes - votes.T, 1e-12), [start] * chains.CHAINS, Deadline())
+    assert {tuple(best.names[v] for v in order) for order in run.draws.reshape(-1, 7)} == set(best)
+
+
+@pytest.mark.parametrize("limit", [0, -1, float("nan"), "60"])
+def test_a_bad_time_limit_is_refused(limit):
+    with pytest.raises(ValueError, match="time limit"):
+        co.optimal_orders(oracle.frame(np.zeros((2, 2))), time_limit=limit)
