@@ -23,6 +23,8 @@ def reason_to_set_aside(name: str, column: pd.Series) -> str | None:
     """Why the column labels rows instead of measuring something, or None."""
     if UNNAMED.fullmatch(name):
         return "an unnamed index"
+    if dtypes.is_numeric_dtype(column) and len(column.unique()) <= min(MOST_INFERRED_LEVELS, len(column) - 1):
+        return None
     values = pd.Series(column.dropna().unique())
     rows, distinct = int(column.count()), len(values)
     if _holds_dates(values) or (distinct and _is_text(values) and all(_DATE.fullmatch(str(v)) for v in values)):
@@ -57,7 +59,8 @@ def read_column(
         numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
         if declared == "continuous" or (declared is None and not infer):
             return numbers, None
-        values = pd.unique(numbers[~np.isnan(numbers)])
+        values = np.unique(numbers)
+        values = values[~np.isnan(values)]
         whole = bool((values == np.floor(values)).all())
         few = len(values) <= 2 or (whole and len(values) <= min(MOST_INFERRED_LEVELS, len(numbers) / 3))
         if declared is None and not few:

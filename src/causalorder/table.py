@@ -102,10 +102,11 @@ class DataTable:
         for name, is_plain in zip(names, _plainly_continuous(frame), strict=True):
             if is_plain and declared.get(name) != "discrete" and not UNNAMED.fullmatch(name):
                 continue
-            if name not in kept and (reason := reason_to_set_aside(name, frame[name])):
+            column = frame[name]
+            if name not in kept and (reason := reason_to_set_aside(name, column)):
                 set_aside[name] = reason
                 continue
-            converted[name], meanings = read_column(name, frame[name], declared.get(name), infer)
+            converted[name], meanings = read_column(name, column, declared.get(name), infer)
             if meanings is not None:
                 labels[name] = meanings
         if converted or set_aside:
@@ -141,7 +142,9 @@ class DataTable:
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """One column, with NaN for a missing cell. Do not write to it."""
-        return self.frame[name].to_numpy(dtype=np.float64)
+        if name not in self._numbers:
+            self._numbers[name] = self.frame[name].to_numpy(dtype=np.float64)
+        return self._numbers[name]
 
     def codes(self, name: str) -> NDArray[np.intp]:
         """For a discrete column, each row's position in `levels`, or -1 for a missing cell."""
@@ -219,11 +222,15 @@ class DataTable:
         Continuous columns count if the function is linear, and discrete ones if one only renames another. Where the
         rows are too few to tell, only pairs are examined.
         """
-        seen: dict[bytes, str] = {}
-        for name in sorted(self.labels):
-            twin = seen.setdefault(pd.factorize(self.numbers(name))[0].tobytes(), name)
-            if twin != name:
-                return [twin, name]
+        suspects = sorted(self.labels)
+        for rows in (256, self.n_rows):
+            alike: dict[bytes, list[str]] = {}
+            for name in suspects:
+                alike.setdefault(pd.factorize(self.numbers(name)[:rows])[0].tobytes(), []).append(name)
+            twins = [group for group in alike.values() if len(group) > 1]
+            suspects = [name for group in twins for name in group]
+        if twins:
+            return min(twins)
         if len(continuous := set(self.names) - set(self.labels)) < 2:
             return []
         table = (self.select(continuous) if self.labels else self).complete()
@@ -244,6 +251,11 @@ class DataTable:
 
     def __repr__(self) -> str:
         return f"DataTable of {self.n_rows:,} rows and {len(self.names):,} variables"
+
+    @cached_property
+    def _numbers(self) -> dict[str, NDArray[np.float64]]:
+        """Views of the columns, kept because pandas is slow to find one."""
+        return {}
 
     @cached_property
     def _by_name(self) -> NDArray[np.intp]:

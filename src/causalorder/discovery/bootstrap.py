@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -106,7 +107,7 @@ def _count_edges(
     with progress.watching(None), threadpool_limits(1):
         for resample in resamples.tolist():
             rows = np.random.default_rng([seed, resample]).integers(table.n_rows, size=table.n_rows)
-            fitted = clone(learner).fit_table(table.take(np.sort(rows)), knowledge)
+            fitted = copy(learner).fit_table(table.take(np.sort(rows)), knowledge)
             counts.update((edge.cause, edge.effect, edge.directed) for edge in fitted.causal_graph_.edges)
             timed_out += fitted.timed_out_
     return counts, timed_out

@@ -49,7 +49,7 @@ def scan(
     total = sum(pairs * math.comb(choices, size) for pairs, choices in counts)
     place = np.array([0, 0, *range(size)], dtype=np.int64)
     buffer = np.empty((min(total, _LARGEST_BATCH), size + 2), dtype=np.int32)
-    batch, done, tests, start = test.first_batch, 0, 0, time.monotonic()
+    batch, done, tests, start = min(test.first_batch, _LARGEST_BATCH), 0, 0, time.monotonic()
     with progress.task(f"Testing independence given {size}", total) as advance:
         while done < total:
             before = time.monotonic()

@@ -79,10 +79,11 @@ class Skeleton:
         The smallest separating set often leaves out the middle of a weak chain, which would make it a collider. The
         set with the highest p-value does so far less (Ramsey 2016).
         """
-        wanted, candidates = self.sharing_a_neighbour(), self._possible_parents()
-        largest = int(candidates[wanted.any(axis=1)].sum(axis=1).max(initial=-1))
+        ends, candidates = self.sharing_a_neighbour(), self._possible_parents()
+        largest = int(candidates[ends.any(axis=1)].sum(axis=1).max(initial=-1))
+        tried = self.sizes.copy()  # every set up to this size has been
         for size in range(min(largest, self.depth if self.stopped_by else self._max_depth, self.test.deepest) + 1):
-            if (level := scan(self.test, wanted, candidates, size, self._deadline)) is None:
+            if (level := scan(self.test, ends & (tried < size), candidates, size, self._deadline)) is None:
                 self.stopped_by = "time"
                 return
             self._record(level)

@@ -36,6 +36,13 @@ def discover(
     columns: Annotated[Names, typer.Option(metavar="A,B,...", help="Use only these columns.")] = None,
     discrete: Annotated[Names, typer.Option(metavar="A,B,...", help="These columns are categories.")] = None,
     continuous: Annotated[Names, typer.Option(metavar="A,B,...", help="These columns are quantities.")] = None,
+    linear: Annotated[
+        bool | None, typer.Option("--linear", help="search: assume straight lines and Gaussian noise; faster.")
+    ] = None,
+    text_weight: Annotated[
+        float | None, typer.Option(help="search: how much the scores count against the data.")
+    ] = None,
+    penalty: Annotated[float | None, typer.Option(help="search: more gives fewer edges. [default: 1]")] = None,
     alpha: Annotated[
         float | None, typer.Option(help="Level of the tests. [default: 0.01 for pc, 0.05 for ordered-pc]")
     ] = None,
@@ -78,6 +85,9 @@ def discover(
         method,
         seed,
         scores=None if scores is None else _among(io.read_scores(scores), chosen),
+        linear=linear,
+        text_weight=text_weight,
+        penalty=penalty,
         alpha=alpha,
         test=test,
         max_depth=max_depth,

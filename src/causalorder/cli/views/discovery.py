@@ -1,6 +1,6 @@
 """A learned graph on the terminal."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from causalorder.cli import terminal
 from causalorder.names import listed
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from causalorder.graph import Edge
 
 _MOST_EDGES = 200
+_MOST_GRAPHS = 8
 _MOST_NAMES = 30
 _NOTABLE_SHARE = 0.2
 
@@ -35,6 +36,8 @@ def show_graph(learner: "Learner") -> None:
         terminal.say("A -- B is an edge whose direction was not settled.")
     if alone := sorted(set(graph.nodes).difference(*((edge.cause, edge.effect) for edge in graph.edges))):
         terminal.say(f"Without any edge: {listed(alone, _MOST_NAMES)}.")
+    if learner.method == "ordered-pc":
+        _show_graphs(learner.to_dict()["graphs"])
     if learner.bootstrap_ is not None:
         _show_other_edges(learner, learner.bootstrap_)
     if learner.notes_:
@@ -50,6 +53,19 @@ def _cells(edge: "Edge", shares: "EdgeFrequencies | None") -> dict[str, str]:
         cells["As ->"] = f"{shares.direction.at[edge.cause, edge.effect]:.0%}"
         cells["As <-"] = f"{shares.direction.at[edge.effect, edge.cause]:.0%}"
     return cells | {"Note": edge.note or ""}
+
+
+def _show_graphs(graphs: list[dict[str, Any]]) -> None:
+    if len(graphs) > 1:
+        terminal.say()
+        terminal.table(
+            ["Share of orders", "Most common ways to direct the rest"],
+            (
+                [f"{100 * graph['share']:.3g}%", listed((f"{a} -> {b}" for a, b in graph["arrows"]), _MOST_NAMES)]
+                for graph in graphs[:_MOST_GRAPHS]
+            ),
+        )
+        terminal.say()
 
 
 def _show_other_edges(learner: "Learner", shares: "EdgeFrequencies") -> None:

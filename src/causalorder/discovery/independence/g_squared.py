@@ -3,8 +3,9 @@
 Each stratum of the given variables has ``(rows - 1) * (columns - 1)`` degrees of freedom, counting the non-empty rows
 and columns of its table. With no degree of freedom at all the data say nothing, and there is no p-value.
 
-Strata are numbered one given variable at a time and kept while the next question shares them, so a test costs about
-one pass over the rows. Stratum 0 takes the rows with a missing cell.
+Rows are sorted into groups by x and then by one given variable at a time, and the groups are kept while the next
+question shares them. Counting skips the rows with a variable's commonest value, whose counts are what is left over. So
+a test costs less than one pass over the rows. A missing cell is one more value, which the statistic leaves out.
 """
 
 import numpy as np
@@ -16,112 +17,165 @@ from causalorder.discovery.independence.base import IndependenceTest, Questions
 from causalorder.errors import InputError
 from causalorder.table import DataTable
 
+Counts = NDArray[np.uint32]
+
 MOST_LEVELS = 255
-_SPARSE_STRATA = 256
 
 
 class GSquared(IndependenceTest):
     """For discrete columns."""
 
     name = "g-squared"
-    first_batch = 64
 
     def __init__(self, table: DataTable) -> None:
-        self._codes = np.empty((len(table.names), table.n_rows), dtype=np.uint8)
-        self._levels = np.empty(len(table.names), dtype=np.int64)
+        count, rows = len(table.names), table.n_rows
+        self.first_batch = 1 + 20_000_000 // rows
+        self._codes, self._rows = np.empty((count, rows), dtype=np.uint8), np.empty((count, rows), dtype=np.uint32)
+        self._starts = np.zeros((count, MOST_LEVELS + 2), dtype=np.int64)
+        self._levels, self._widths, self._commonest = np.empty((3, count), dtype=np.int64)
         for j, name in enumerate(table.names):
             codes = table.codes(name)
-            self._levels[j] = levels = max(codes.max() + 1, 1)
-            if levels > MOST_LEVELS:
+            if (levels := codes.max() + 1) > MOST_LEVELS:
                 raise InputError(
                     f"The column {name!r} has {levels:,} categories and the limit is {MOST_LEVELS}; "
                     "merge some, or treat it as continuous."
                 )
             self._codes[j] = np.where(codes < 0, levels, codes)
-        counts = np.arange(table.n_rows + 1.0)
+            self._rows[j] = np.argsort(self._codes[j], kind="stable")
+            sizes = np.bincount(self._codes[j])
+            self._starts[j, 1 : len(sizes) + 1] = np.cumsum(sizes)
+            self._levels[j], self._widths[j], self._commonest[j] = levels, len(sizes), sizes.argmax()
+        counts = np.arange(rows + 1.0)
         self._n_log_n = counts * np.log(np.maximum(counts, 1.0))
 
     def scores(self, questions: Questions) -> NDArray[np.float64]:
         """P-values."""
-        statistic, freedom = np.zeros(len(questions)), np.zeros(len(questions))
-        _statistics(self._codes, self._levels, self._n_log_n, questions, statistic, freedom)
+        statistic, freedom = results = np.zeros((2, len(questions)))
+        columns = self._codes, self._rows, self._starts, self._levels, self._widths, self._commonest
+        _statistics(*columns, self._n_log_n, questions, results)
         return np.where(freedom > 0, chdtrc(freedom, np.maximum(statistic, 0.0)), np.nan)
 
 
 @kernel
-def _refine(
-    strata: NDArray[np.uint32], count: int, codes: NDArray[np.uint8], levels: int, out: NDArray[np.uint32]
-) -> int:
-    """Split each of strata 1 to `count` by `codes`. Gives the new count."""
-    step = np.uint32(levels)
-    for i in range(len(codes)):
-        out[i] = np.uint32((strata[i] - np.uint32(1)) * step + codes[i] + np.uint32(1))
-        if strata[i] == 0 or codes[i] == step:
-            out[i] = 0
-    return count * levels
+def _cross(
+    groups: Counts, sizes: Counts, rows: Counts, starts: NDArray[np.int64], width: int, commonest: int
+) -> Counts:
+    """Count the rows of each group, for each value in turn of the variable that `rows` and `starts` describe."""
+    count = len(sizes)
+    table = np.zeros(width * count, np.uint32)
+    rest = table[commonest * count :]
+    for group in range(count):
+        rest[group] = sizes[group]
+    for value in range(width):
+        if value != commonest:
+            line, holders = table[value * count :], rows[starts[value] : starts[value + 1]]
+            for i in range(len(holders)):
+                line[groups[holders[i]]] += 1
+            for group in range(count):
+                rest[group] -= line[group]
+    return table
 
 
 @kernel
-def _renumber(strata: NDArray[np.uint32], count: int) -> int:
-    """Number only the strata that have rows. Gives their count."""
-    numbers = np.zeros(count + 1, np.uint32)
-    for i in range(len(strata)):
-        numbers[strata[i]] = 1
-    numbers[0] = used = 0
-    for stratum in range(1, count + 1):
-        used += numbers[stratum]
-        numbers[stratum] = used
-    for i in range(len(strata)):
-        strata[i] = numbers[strata[i]]
-    return used
+def _usable_strata(coarser: Counts, levels: int, sizes: Counts, x_width: int) -> Counts:
+    """1 for each stratum that has no missing cell and in which x varies. No other adds anything to a test."""
+    usable = np.zeros(len(sizes) // x_width, np.uint32)
+    for value in range(levels):
+        for parent in range(len(coarser)):
+            if coarser[parent]:
+                stratum, seen = value * len(coarser) + parent, 0
+                for x_value in range(x_width):
+                    seen += sizes[stratum * x_width + x_value] > 0
+                usable[stratum] = seen > 1
+    return usable
+
+
+@kernel
+def _drop_empty_strata(groups: Counts, sizes: Counts, usable: Counts, x_width: int) -> int:
+    """Renumber in place. A stratum is `x_width` groups in a row. Gives the number of strata left."""
+    numbers, kept = np.zeros(len(sizes), np.uint32), 0
+    for stratum in range(len(usable)):
+        filled = False
+        for value in range(x_width):
+            group = stratum * x_width + value
+            numbers[group], sizes[kept * x_width + value] = kept * x_width + value, sizes[group]
+            filled |= sizes[group] > 0
+        usable[kept] = usable[stratum]
+        kept += filled
+    for i in range(len(groups)):
+        groups[i] = numbers[groups[i]]
+    return kept
+
+
+@kernel
+def _statistic(
+    table: Counts, count: int, usable: Counts, x_width: int, x_levels: int, y_levels: int, n_log_n: NDArray[np.float64]
+) -> tuple[float, int]:
+    """G-squared and its degrees of freedom, from `count` groups' cells for each value of y."""
+    half, freedom, x_sums = 0.0, 0, np.zeros(x_levels, np.uint32)
+    for stratum in range(len(usable)):
+        if not usable[stratum]:
+            continue
+        total = x_seen = y_seen = 0
+        for y_value in range(y_levels):
+            y_sum, cells_part, start = 0, 0.0, np.uint64(y_value * count + stratum * x_width)
+            for x_value in range(x_levels):
+                cell = table[start + np.uint64(x_value)]
+                x_sums[x_value] += cell
+                y_sum += cell
+                cells_part += n_log_n[cell]
+            half += cells_part - n_log_n[y_sum]
+            total += y_sum
+            y_seen += y_sum > 0
+        for x_value in range(x_levels):
+            half -= n_log_n[x_sums[x_value]]
+            x_seen += x_sums[x_value] > 0
+            x_sums[x_value] = 0
+        half += n_log_n[total]
+        freedom += (x_seen - 1) * (y_seen - 1) if total else 0
+    return 2 * half, freedom
 
 
 @kernel
 def _statistics(
     codes: NDArray[np.uint8],
+    rows: Counts,
+    starts: NDArray[np.int64],
     levels: NDArray[np.int64],
+    widths: NDArray[np.int64],
+    commonest: NDArray[np.int64],
     n_log_n: NDArray[np.float64],
     questions: Questions,
-    statistic: NDArray[np.float64],
-    freedom: NDArray[np.float64],
+    results: NDArray[np.float64],
 ) -> None:
-    size, rows = questions.shape[1] - 2, codes.shape[1]
-    strata = np.ones((size + 2, rows), np.uint32)  # by the first 0, 1, ... given variables, and last by x as well
-    counts, held = np.ones(size + 2, np.int64), np.full(size + 1, -1)
-    column_sums = np.zeros(MOST_LEVELS, np.uint32)
+    size, n_rows = questions.shape[1] - 2, codes.shape[1]
+    most_cells = min(64 * n_rows + (1 << 20), 1 << 30)  # beyond this nearly every cell would be empty
+    # Entry k describes the groups by the first k of (x, *given): each row's, their sizes, and the usable strata.
+    groups, held = np.zeros((size + 2, n_rows), np.uint32), np.full(size + 1, -1)
+    sizes = [np.zeros(1, np.uint32) for _ in range(size + 2)]
+    usable = sizes.copy()
+    sizes[0][0], usable[1] = n_rows, np.zeros(1, np.uint32)
+    usable[1][0] = 1
     for t in range(len(questions)):
-        changed = False
+        x, y, changed, fits = questions[t, 0], questions[t, 1], False, True
         for k in range(size + 1):
-            variable = questions[t, k + 2 if k < size else 0]
-            if changed or variable != held[k]:
-                changed, held[k] = True, variable
-                counts[k + 1] = _refine(strata[k], counts[k], codes[variable], levels[variable], strata[k + 1])
-                if k < size and counts[k + 1] > _SPARSE_STRATA:
-                    counts[k + 1] = _renumber(strata[k + 1], counts[k + 1])
-        x_levels, y_levels = levels[questions[t, 0]], levels[questions[t, 1]]
-        if counts[size + 1] * y_levels > 64 * rows + (1 << 20):
-            continue  # nearly every cell would be empty
-        table = np.zeros((counts[size + 1] + 1, y_levels + 1), np.uint32)
-        lines, y = strata[size + 1], codes[questions[t, 1]]
-        for i in range(rows):
-            table[lines[i], y[i]] += 1
-        half, degrees = 0.0, 0
-        for stratum in range(counts[size]):
-            total = filled_rows = filled_columns = 0
-            for line in range(1 + stratum * x_levels, 1 + (stratum + 1) * x_levels):
-                row_sum = 0
-                for column in range(y_levels):
-                    cell = table[line, column]
-                    row_sum += cell
-                    column_sums[column] += cell
-                    half += n_log_n[cell]
-                half -= n_log_n[row_sum]
-                total += row_sum
-                filled_rows += row_sum > 0
-            for column in range(y_levels):
-                half -= n_log_n[column_sums[column]]
-                filled_columns += column_sums[column] > 0
-                column_sums[column] = 0
-            half += n_log_n[total]
-            degrees += (filled_rows - 1) * (filled_columns - 1) if total else 0
-        statistic[t], freedom[t] = 2 * half, degrees
+            z = questions[t, k + 1] if k else x
+            if changed or z != held[k]:
+                fits = len(sizes[k]) * widths[z] <= most_cells
+                changed, held[k] = True, z if fits else -1
+                if not fits:
+                    break
+                before, after, values, step = groups[k], groups[k + 1], codes[z], np.uint32(len(sizes[k]))
+                sizes[k + 1] = _cross(before, sizes[k], rows[z], starts[z], widths[z], commonest[z])
+                for i in range(n_rows):
+                    after[i] = before[i] + step * values[i]
+                if k:
+                    usable[k + 1] = _usable_strata(usable[k], levels[z], sizes[k + 1], widths[x])
+                    if 8 * len(sizes[k + 1]) > n_rows:
+                        kept = _drop_empty_strata(after, sizes[k + 1], usable[k + 1], widths[x])
+                        sizes[k + 1], usable[k + 1] = sizes[k + 1][: kept * widths[x]], usable[k + 1][:kept]
+        count, strata = len(sizes[size + 1]), usable[size + 1]
+        if not fits or count * widths[y] > most_cells:
+            continue
+        table = _cross(groups[size + 1], sizes[size + 1], rows[y], starts[y], widths[y], commonest[y])
+        results[0, t], results[1, t] = _statistic(table, count, strata, widths[x], levels[x], levels[y], n_log_n)
