@@ -61,7 +61,7 @@ class OrderSearch(Learner):
         text_weight: The log likelihood that one unit of pair score is worth. By default 2, or 40 / variables if that is
             less. Scores whose margins exceed 1 are first scaled down to that.
         penalty: Multiplies BIC's penalty. More gives fewer edges.
-        effort: Attempts to leave a local optimum, for each variable, when the search is not exact.
+        effort: Multiplies the number of vain attempts to leave a local optimum after which an inexact search stops.
         column_types: "continuous" or "discrete", by name or for all columns. The rest are inferred.
         time_limit: Seconds after which the best graph so far is returned. `timed_out_` and a note then say so.
         random_state: The seed of those attempts.
@@ -89,7 +89,7 @@ class OrderSearch(Learner):
         linear: bool = False,
         text_weight: float | None = None,
         penalty: float = 1.0,
-        effort: float = 2,
+        effort: float = 1,
         column_types: Mapping[str, str] | str | None = None,
         time_limit: float | None = 60,
         random_state: int = 0,
@@ -126,7 +126,7 @@ class OrderSearch(Learner):
         names = table.names
         seconds = math.inf if self.time_limit is None else self.time_limit
         deadline = time.monotonic() + checked_number("time_limit", seconds, 0, inclusive=False)
-        kicks = math.ceil(checked_number("effort", self.effort, 0, 1000) * len(names))
+        tries = math.ceil(checked_number("effort", self.effort, 0, 1e6) * max(len(names), 60) / 2)
         seed = int(checked_number("random_state", self.random_state, 0, 2**64))
         preferred, margins = self._margins(knowledge, len(names))
         precedence, allowed = knowledge.precedence(names), knowledge.allowed_edges(names)
@@ -135,7 +135,7 @@ class OrderSearch(Learner):
 
         found = search_exactly(score, precedence, margins, deadline) if is_small(score) else None
         self.exact_ = found is not None
-        found = found or search_by_insertion(score, precedence, margins, kicks=kicks, deadline=deadline, seed=seed)
+        found = found or search_by_insertion(score, precedence, margins, tries=tries, deadline=deadline, seed=seed)
         dag = score.dag(found.terms)
         by_data = final = _decided_by_data(score, dag, allowed)
         if margins.any():
@@ -187,7 +187,7 @@ class OrderSearch(Learner):
             # Splines of every column on every row would cost some fifty covariances.
             pilot = Score.of(sample, Features.of(sample, sample, curved), *edges, penalty)
             no_scores = np.zeros((len(names), len(names)))
-            found = search_by_insertion(pilot, knowledge.precedence(names), no_scores, kicks=0, deadline=deadline)
+            found = search_by_insertion(pilot, knowledge.precedence(names), no_scores, tries=0, deadline=deadline)
             curved = set(pilot.model.owners[len(names) :][found.terms[:, len(names) :].any(axis=0)].tolist())
         return Score.of(table, Features.of(table, sample, curved), *edges, penalty, shapes=not straight)
 
@@ -212,7 +212,7 @@ class OrderSearch(Learner):
     ) -> None:
         """Note the arrows that the data would draw against the knowledge's orderings, were they free to."""
         no_scores = np.zeros(precedence.shape)
-        free = search_by_insertion(score, required, no_scores, kicks=0, deadline=deadline, start=found.order)
+        free = search_by_insertion(score, required, no_scores, tries=0, deadline=deadline, start=found.order)
         if free.finished and free.cost < found.cost - _DECISIVE / 5:
             graph = _decided_by_data(score, score.dag(free.terms), ~required.T)
             if backwards := _cells(graph & ~graph.T & precedence.T):

@@ -15,6 +15,9 @@ from causalorder.discovery.search import kernels
 from causalorder.discovery.search.kernels import ROWS, TIE, UNSCORED, WORK, Flags, Floats, Indices, State, Table
 from causalorder.discovery.search.score import Found, Score
 
+_PATIENCE = 2
+"""In prices of an edge. A slide that has lost this much seldom wins it back, and meets the largest families."""
+
 _WORK_BETWEEN_PAUSES = 50_000_000
 _MOST_TABLE_CELLS = 40_000_000
 
@@ -28,20 +31,23 @@ def search_by_insertion(
     precedence: Flags,
     margins: Floats,
     *,
-    kicks: int,
+    tries: int,
     deadline: float,
     seed: int = 0,
     start: Indices | None = None,
 ) -> Found:
-    """The best order found. ``margins[a, b]`` is the fall in cost from having a before b, rather than after."""
+    """The best order found, stopping once `tries` kicks in a row have found no better one.
+
+    ``margins[a, b]`` is the fall in cost from having a before b, rather than after.
+    """
     model = score.model
     if start is None:
         plain = model.starts[: len(precedence)]
         start = _chain_order(np.ascontiguousarray(model.gram[plain][:, plain]), precedence)
-    with progress.task("Searching orders", kicks + 1) as advance:
+    with progress.task("Searching orders") as advance:
         search = _Search(score, start, precedence | precedence.T, margins, deadline, advance)
         try:
-            search.run(np.random.default_rng(seed).random((kicks, 2)))
+            search.run(tries, np.random.default_rng(seed))
         except _OutOfTime:
             return search.found(finished=False)
     return search.found(finished=True)
@@ -68,23 +74,26 @@ class _Search:
         self.best = self.state
         self.last_emptied = b""
 
-    def run(self, draws: Floats) -> None:
-        self._descend(settle_first=True)
-        self._sweep()
-        self.advance(1)
+    def run(self, tries: int, rng: np.random.Generator) -> None:
+        patience = _PATIENCE * (self.score.model.per_feature + self.score.model.per_term)
+        self._descend(2 * patience)
         self.best = State(*(array.copy() for array in self.state))
-        least = self._cost()
-        for draw in draws:
-            _kick(self.state, self.table.terms, self.score.model.owners, self.ordered, draw)
-            self._descend()
+        least, failures = self._cost(), 0
+        while failures < tries:
+            _kick(self.state, self.table.terms, self.score.model.owners, self.ordered, rng.random(2))
+            self._descend(patience)
             cost = self._cost()
             source, copy = (self.state, self.best) if cost < least + TIE else (self.best, self.state)
             copy.order[:], copy.places[:], copy.rows[:] = source[:3]
-            least = min(least, cost)
+            least, failures = (cost, 0) if cost < least - TIE else (least, failures + 1)
             self.advance(1)
         self.best = self.state
-        if len(draws):
-            self._sweep()
+        while True:  # until no variable at all has a better position
+            self.state.waiting[:] = True
+            self._descend(np.inf)
+            if (cost := self._cost()) > least - TIE:
+                return
+            least = cost
 
     def found(self, *, finished: bool) -> Found:
         rows = self.best.rows
@@ -94,19 +103,12 @@ class _Search:
     def _cost(self) -> float:
         return _total(self.table.costs, self.table.credits, self.state.rows, self.state.places, self.margins)
 
-    def _sweep(self) -> None:
-        """Descend until no variable at all has a better position."""
-        before = np.inf
-        while (cost := self._cost()) < before - TIE:
-            self.state.waiting[:], before = True, cost
-            self._descend()
-
-    def _descend(self, settle_first: bool = False) -> None:
+    def _descend(self, patience: float) -> None:
         while time.monotonic() < self.deadline:
             table, counters = self.table, self.table.counters
             counters[WORK], counters[UNSCORED] = _WORK_BETWEEN_PAUSES, -1
             pieces = self.score.model, table, self.state, self.twins, self.ordered, self.margins
-            if kernels.descend(*pieces, settle_first) == 0:
+            if kernels.descend(*pieces, patience) == 0:
                 return
             if counters[UNSCORED] >= 0:
                 row = counters[ROWS] - 1

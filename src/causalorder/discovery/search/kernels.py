@@ -178,8 +178,9 @@ def score_continuous(model: Model, child: int, terms: Flags, changes: NDArray[np
                     block[a, b] = overlap
             after, step = variance - _explained(block, vector, width), 1
         if not fixed[child, term] and (step < 0 or size + width <= model.most_features):
-            new_penalty = price(model, size + step * width, count + step)
-            changes[term] = n_rows * np.log(max(after, SINGULAR) / variance) + new_penalty - penalty
+            extra, ratio = price(model, size + step * width, count + step) - penalty, max(after, SINGULAR) / variance
+            if n_rows * (ratio - 1) + extra * ratio < 0:  # a bound that spares most logarithms
+                changes[term] = n_rows * np.log(ratio) + extra
     return n_rows * np.log(variance) + penalty
 
 
@@ -276,21 +277,23 @@ def _settle(model: Model, table: Table, places: Indices, child: int, row: int) -
 
 @kernel
 def descend(
-    model: Model, table: Table, state: State, twins: Indices, ordered: Flags, margins: Floats, settle_first: bool
+    model: Model, table: Table, state: State, twins: Indices, ordered: Flags, margins: Floats, patience: float
 ) -> int:
     """Make the pulled moves, then move each waiting variable to its best position until none waits.
 
     `twins` is each variable's curve, or its plain term if it has none. `ordered` marks pairs that may not pass each
-    other. ``margins[a, b]`` is the fall in cost from having a before b, rather than after.
+    other. ``margins[a, b]`` is the fall in cost from having a before b, rather than after. A variable slides
+    no further once that has raised the cost by `patience`.
     """
     order, places, rows, waiting, pulled = state
     terms, changes, costs, credits, owners = table.terms, table.changes, table.costs, table.credits, model.owners
     size = len(order)
-    for child in range(size if settle_first else 0):
-        row = _settle(model, table, places, child, rows[child])
-        if row < 0:
-            return -1
-        rows[child] = row
+    for child in range(size):
+        if np.isnan(credits[rows[child]]):  # as yet without parents
+            row = _settle(model, table, places, child, rows[child])
+            if row < 0:
+                return -1
+            rows[child] = row
     theirs, cursor = np.empty(size, np.int64), 0
     while True:
         mover = -1
@@ -330,6 +333,8 @@ def descend(
                         theirs[other] = row
                 if change < best or anchor >= 0:
                     target, best, best_row = position, change - TIE, own
+                elif change > patience:
+                    break
         theirs[mover], side = best_row, 1 if target > origin else -1
         for position in range(origin, target + side, side):
             child = order[position + side] if position != target else mover

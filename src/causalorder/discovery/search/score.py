@@ -62,7 +62,7 @@ class Score:
             n_rows=float(table.n_rows),
             per_feature=penalty * math.log(table.n_rows),
             # The more candidates, the more of them pass by chance: these are prior odds against each.
-            per_term=2 * math.log(max(size - 1, 1)),
+            per_term=2 * math.log(max((size - 1) / 2, 1)),
             most_features=most_features(table.n_rows),
             shapes=bool(shapes) and features.values.size > 0,
             discrete=table.discrete,
