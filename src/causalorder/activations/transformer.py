@@ -111,8 +111,14 @@ class Transformer:
         """The right answer's logit less the wrong one's, for each pair. No other logit is computed."""
         mask = embeddings.new_zeros(len(embeddings), len(embeddings))
         mask.masked_fill_(~self.tensor(batch.visible()), torch.finfo(mask.dtype).min)
+        ends, last_mlp = self.tensor(batch.ends), self.layers[-1].mlp
+        read = ends.unique()  # nothing reads the last MLP at any other token
+        only_where_read = [
+            before(last_mlp, lambda stream: stream[:, read]),
+            after(last_mlp, lambda output: torch.zeros_like(embeddings[None]).index_copy(1, read, output)),
+        ]
         with ExitStack() as installed:
-            for hook in hooks:
+            for hook in (*only_where_read, *hooks):
                 installed.enter_context(hook())
             states = self.model.base_model(
                 inputs_embeds=embeddings[None],
@@ -120,7 +126,7 @@ class Transformer:
                 position_ids=self.tensor(batch.positions)[None],
                 use_cache=False,
             ).last_hidden_state[0]
-        return (states[self.tensor(batch.ends)].float() * self.answer_directions(batch).float()).sum(-1)
+        return (states[ends].float() * self.answer_directions(batch).float()).sum(-1)
 
 
 def _llama_layer(block: Any) -> Layer:
