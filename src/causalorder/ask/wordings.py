@@ -5,44 +5,28 @@ from functools import lru_cache
 
 from causalorder.ask.calls import Message
 
+# Small models lean towards whichever variable is named first. Naming the cause first in one wording and the effect
+# first in others cancels much of that.
 WORDINGS = (
-    "Is {cause} a cause of {effect}?",
-    "Can {cause} lead to {effect}?",
-    "Does {cause} affect {effect}?",
+    "Does {cause} cause {effect}?",
+    "Does {effect} depend on {cause}?",
+    "Is {effect} a consequence of {cause}?",
 )
 
-# Model-written, and from none of the graphs on which accuracy is measured.
+# Cause, then effect. Model-written, and from none of the graphs on which accuracy is measured.
 EXAMPLES = (
     ("a hard frost", "burst water pipes"),
     ("hours spent revising", "exam mark"),
-    ("iodine intake", "risk of goitre"),
+    ("price of a ticket", "number of tickets sold"),
     ("a bee sting", "a swollen hand"),
     ("year of birth", "taste in music"),
-    ("number of lifeguards on duty", "rescue time"),
-    ("appendicitis", "having surgery"),
-    ("soil acidity", "colour of the petals"),
+    ("oven setting", "crispness of the crust"),
 )
-_LESSONS = (
-    (0, 1),
-    (1, 0),
-    (2, 1),
-    (6, 0),
-    (4, 0),
-    (1, 1),
-    (5, 1),
-    (3, 0),
-    (7, 1),
-    (0, 0),
-    (4, 1),
-    (2, 0),
-    (6, 1),
-    (7, 0),
-)
+_LESSONS = ((0, True), (1, False), (2, True), (3, False), (4, False), (1, True), (5, False), (3, True))
 
-_TASK = "You judge the direction of cause and effect. A cause comes before its effect."
-_AT_ONCE = "Start your answer with Yes or No."
+_AT_ONCE = "Answer Yes or No."
 _AFTER_THINKING = (
-    "Think it through in a few sentences: which of the two comes first in time, and by what mechanism each could "
+    "Think the question through in a few sentences: which of the two comes first in time, and by what mechanism each could "
     'change the other. End with a line that reads "Answer: Yes" or "Answer: No".'
 )
 
@@ -65,10 +49,10 @@ def inert(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def _preamble(wording: str, context: str | None, reason: bool) -> tuple[Message, ...]:
-    field = f" The field is {inert(context)}." if context else ""
-    messages = [("system", f"{_TASK}{field} {_AFTER_THINKING if reason else _AT_ONCE}")]
+    field = f"The field is {inert(context)}. " if context else ""
+    messages = [("system", field + (_AFTER_THINKING if reason else _AT_ONCE))]
     for example, true in () if reason else _LESSONS:
         cause, effect = EXAMPLES[example][:: 1 if true else -1]
         messages.append(("user", wording.format(cause=cause, effect=effect)))
-        messages.append(("assistant", "Yes." if true else "No, it is the other way round."))
+        messages.append(("assistant", "Yes" if true else "No"))
     return tuple(messages)
