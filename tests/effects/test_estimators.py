@@ -179,7 +179,7 @@ def test_whole_weights_count_as_repeated_rows(estimator):
 
 @pytest.mark.parametrize("scenario", ["outcome model wrong", "treatment model wrong"])
 def test_doubly_robust_survives_either_wrong_model(scenario):
-    robust = performance(SCENARIOS[scenario], "doubly-robust", repeats=300)
+    robust = performance(SCENARIOS[scenario], "doubly-robust", repeats=1000)
     single = performance(SCENARIOS[scenario], "standardisation" if "outcome" in scenario else "ipw", repeats=40)
     assert abs(robust.bias) < 0.02 and robust.coverage >= 0.93
     assert abs(single.bias) > 0.1

@@ -75,6 +75,18 @@ def test_sets_over_more_than_64_variables():
         assert row.estimate == approx(np.linalg.lstsq(design, data.y)[0][0])
 
 
+def test_orders_may_give_their_sets_as_arrays():
+    data, orders = many_sets(4)
+    members = np.array([[name in before for name in sorted(orders.names)] for before in orders.shares])
+
+    class Tabled(Sets):
+        def predecessor_table(self, name):
+            return members, np.array(list(orders.shares.values())), 0.01
+
+    effect = effect_of(data, Tabled(sorted(orders.names), {}))
+    assert effect.interval == approx(effect_of(data, orders).interval) and "up to 0.01" in said(effect, "source")
+
+
 def test_outcome_first_is_zero_by_assumption():
     effect = effect_of(study(), ["y", "a", "t"])
     assert (effect.estimate, effect.interval) == (0, (0, 0)) and "zero by assumption" in effect.headline

@@ -1,7 +1,7 @@
 """The effect of a treatment on an outcome, adjusted for whatever precedes the treatment in each causal order."""
 
 from causalorder.effects.analysis import EffectAnalysis, analyse_effect
-from causalorder.effects.checks import Check
+from causalorder.effects.check import Check
 from causalorder.effects.effect import Effect, estimate_effect
 from causalorder.effects.method import Method
 from causalorder.effects.mixture import Summary

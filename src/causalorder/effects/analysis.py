@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from causalorder.display import Displayable
-from causalorder.effects.checks import Check
+from causalorder.effects.check import Check
 from causalorder.effects.effect import Effect
 from causalorder.effects.fitting import Fitter
 from causalorder.effects.method import Method
@@ -23,6 +23,11 @@ from causalorder.scores import PairScores
 from causalorder.table import as_frame
 
 _BESIDE = ("best", "mpdag", "graph")
+_VERDICTS = {
+    "adjust": "The MPDAG identifies the effect.",
+    "zero": "The MPDAG rules out an effect.",
+    "unidentified": "The MPDAG does not identify the effect.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,10 +80,9 @@ class EffectAnalysis(Displayable):
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        """The headline's checks, after any caution that comes with the source of another answer."""
-        own = self.headline.checks
-        cautions = dict.fromkeys(note for effect in self.answers.values() for note in effect.cautions)
-        return (*(Check("source", note, True) for note in cautions if note not in self.headline.cautions), *own)
+        """The headline's checks, after any warning that comes with the source of another answer."""
+        cautions = [note for effect in self.answers.values() for note in effect.cautions if note.warning]
+        return tuple(dict.fromkeys([*cautions, *self.headline.checks]))
 
     def to_frame(self) -> pd.DataFrame:
         """The headline's adjustment sets."""
@@ -138,7 +142,7 @@ def analyse_effect(
         likely = best.plausible()
         sources = {key: Predecessors.of(of, treatment, outcome) for key, of in (("headline", likely), ("best", best))}
         found = orders.identify(orders.dense_mpdag(best.scores, best.knowledge), treatment, outcome)
-        reasons["mpdag"] = found.reason
+        reasons["mpdag"] = f"{_VERDICTS[found.status]} {found.reason}"
         if found.status != "unidentified":
             before = frozenset([outcome] if found.status == "zero" else found.adjustment)
             sources["mpdag"] = Predecessors.from_sets({before: 1}, best.names, treatment, outcome, "the MPDAG")

@@ -16,6 +16,7 @@ from causalorder.effects.influence import Fits
 from causalorder.effects.method import Method
 from causalorder.effects.sample import Floats, Sample
 from causalorder.effects.weighting import slope_fit
+from causalorder.effects.workers import each
 from causalorder.errors import InputError
 
 LARGEST_WEIGHT = 100
@@ -26,13 +27,13 @@ def cross_fit(sample: Sample, members: NDArray[np.bool_], method: Method) -> Fit
     """Fit one adjustment set."""
     features, y, weights, n = sample.adjusting(members), sample.y, sample.weights, sample.n_rows
     folds, count, events = _folds(sample, method), len(sample.levels), 0 if sample.event is None else 2
+    in_fold = folds == np.arange(method.folds)[:, None]
 
     def held_out(model: Any, target: NDArray[Any], classes: int, among: NDArray[np.bool_] | bool = True) -> Floats:
+        jobs = [(model, features, target, classes, weights, ~held & among, held, method) for held in in_fold]
         predictions = np.empty((classes or 1, n))
-        for fold in range(method.folds):
-            held, seen = np.flatnonzero(folds == fold), np.flatnonzero((folds != fold) & among)
-            training = (features.take(seen, axis=1), target[seen], classes, weights[seen])
-            predictions[:, held] = _predictions(model, *training, features.take(held, axis=1), method)
+        for held, part in zip(in_fold, each(_predictions, jobs, method), strict=True):
+            predictions[:, held] = part
         return predictions
 
     if not count:
@@ -79,9 +80,18 @@ def _folds(sample: Sample, method: Method) -> NDArray[np.intp]:
 
 
 def _predictions(
-    model: Any, seen: Floats, target: NDArray[Any], classes: int, weights: Floats, unseen: Floats, method: Method
+    model: Any,
+    features: Floats,
+    target: NDArray[Any],
+    classes: int,
+    weights: Floats,
+    training: NDArray[np.bool_],
+    held: NDArray[np.bool_],
+    method: Method,
 ) -> Floats:
-    """One row of probabilities for each of `classes`, or one row of predicted amounts if `classes` is 0."""
+    """For the rows `held` out: a row of probabilities for each of `classes`, or one of amounts if `classes` is 0."""
+    seen, unseen = features.compress(training, axis=1), features.compress(held, axis=1)
+    target, weights = target[training], weights[training]
     if not len(seen) or target.min() == target.max():
         values = target == np.arange(classes)[:, None] if classes else target[None]
         return np.repeat((values @ weights / weights.sum())[:, None], unseen.shape[1], axis=1)

@@ -12,7 +12,8 @@ import pandas as pd
 
 from causalorder.display import Displayable
 from causalorder.effects import wording
-from causalorder.effects.checks import Check, all_checks
+from causalorder.effects.check import Check
+from causalorder.effects.diagnostics import all_checks
 from causalorder.effects.fitting import FittedSets, Fitter
 from causalorder.effects.method import Method
 from causalorder.effects.mixture import TAIL, Estimates, Summary
@@ -70,7 +71,7 @@ class Effect(Displayable):
         sample, method, sets = fitter.sample, fitter.method, fitter.fit(source)
         measures = ["mean difference"] if sample.event is None else ["risk difference", "risk ratio", "odds ratio"]
         measures.sort(key=lambda measure: not measure.endswith(method.measure.replace("-", " ")))
-        estimates, notes = {}, [Check("reading", note) for note in fitter.notes]
+        estimates, notes = {}, list(fitter.notes)
         for measure in measures:
             found = Estimates.of(sets, measure)
             if sets.weights @ (sets.estimable & ~found.defined) < TAIL / 10:
@@ -146,7 +147,7 @@ class Effect(Displayable):
         return tuple(name for name in self._sample.unmeasured if name in self._source.adjusted)
 
     @property
-    def cautions(self) -> tuple[str, ...]:
+    def cautions(self) -> tuple[Check, ...]:
         """What to know about the orders or the graph, such as that the data were used twice. Also in `checks`."""
         return self._source.notes
 

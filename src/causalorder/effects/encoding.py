@@ -1,6 +1,6 @@
 """Columns of the data as model terms: indicators for categories, squares, the treatment's arms, a binary outcome."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,9 @@ from causalorder.table import DataTable
 
 MOST_TERMS = 3000
 MOST_TREATMENT_LEVELS = 30
-_ROWS_TO_GLANCE_AT = 2000
+_ROWS_TO_GLANCE_AT = 100
+
+Numbers = Mapping[str, NDArray[np.float64]]
 
 
 class Term(NamedTuple):
@@ -26,7 +28,7 @@ class Term(NamedTuple):
     squared: bool = False
 
 
-def covariate_terms(table: DataTable, names: Sequence[str], squares: Collection[str]) -> list[Term]:
+def covariate_terms(table: DataTable, numbers: Numbers, names: Sequence[str], squares: Collection[str]) -> list[Term]:
     """The terms of `names`. A constant gives none, and a category one for each level but the first."""
     terms: list[Term] = []
     for name in names:
@@ -40,7 +42,7 @@ def covariate_terms(table: DataTable, names: Sequence[str], squares: Collection[
                     f"half the rows, and {MOST_TERMS:,} in all); group them, or leave it out."
                 )
             terms += [Term(name, f"{name} = {level}", codes == code) for code, level in enumerate(levels) if code]
-        elif (values := table.numbers(name)).min() < values.max():
+        elif (values := numbers[name]).min() < values.max():
             terms.append(Term(name, name, values))
             if name in squares and _two_values(values) is None:
                 terms.append(Term(name, f"{name} squared", (values - values.mean()) ** 2, squared=True))
@@ -73,28 +75,27 @@ def outcome_values(table: DataTable, name: str, event: object) -> tuple[str | No
     return levels[chosen], codes == chosen
 
 
-def treatment_products(table: DataTable, treatment: str, names: Sequence[str]) -> dict[str, str]:
+def treatment_products(table: DataTable, numbers: Numbers, treatment: str, names: Sequence[str]) -> dict[str, str]:
     """Covariates that are exactly the treatment times another covariate, each with that other."""
     numeric = [name for name in names if name not in table.labels]
-    dose = table.numbers(treatment)
+    dose = numbers[treatment]
     # Equal columns have equal sums under any weights, so only pairs with equal sums are compared in full.
     probe = np.sqrt(np.arange(2.0, table.n_rows + 2))
     weighted = probe * dose
-    own, times = (np.array([table.numbers(name) @ weights for name in numeric]) for weights in (probe, weighted))
+    own, times = (np.array([numbers[name] @ weights for name in numeric]) for weights in (probe, weighted))
     products = {}
     for i, j in np.argwhere(np.isclose(own[:, None], times, rtol=1e-5, atol=0)):
-        product, other = table.numbers(numeric[i]), table.numbers(numeric[j])
+        product, other = numbers[numeric[i]], numbers[numeric[j]]
         if np.allclose(product, dose * other, atol=0) and not np.allclose(product, other, atol=0):
             products[numeric[i]] = numeric[j]
     return products
 
 
-def looks_coded(table: DataTable, name: str) -> bool:
-    """Whether a column that is read as an amount holds only a handful of whole numbers."""
-    values = table.numbers(name)
-    if name in table.labels or (values[:_ROWS_TO_GLANCE_AT] % 1).any():
+def looks_coded(values: NDArray[np.float64]) -> bool:
+    """Whether a column holds only a handful of whole numbers, but more than two."""
+    if (values[:_ROWS_TO_GLANCE_AT] % 1).any():
         return False
-    return 2 < len(pd.unique(values)) <= min(MOST_INFERRED_LEVELS, table.n_rows / 3)
+    return 2 < len(pd.unique(values)) <= min(MOST_INFERRED_LEVELS, len(values) / 3)
 
 
 def _categories(table: DataTable, name: str, role: str, chosen: object) -> tuple[tuple[str, ...], NDArray[np.intp]]:

@@ -7,16 +7,15 @@ That covers the tails, and differences between neighbouring draws measure the er
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causalorder import progress
+from causalorder.effects.check import Check
 from causalorder.effects.doubly_robust import cross_fit
 from causalorder.effects.influence import Fits
 from causalorder.effects.method import Method
@@ -25,6 +24,7 @@ from causalorder.effects.regression import Regression
 from causalorder.effects.sample import Floats, Sample, prepare
 from causalorder.effects.standardisation import standardise
 from causalorder.effects.weighting import weight
+from causalorder.effects.workers import each
 from causalorder.errors import InputError
 from causalorder.names import listed
 
@@ -87,7 +87,8 @@ class Fitter:
             ratio = self._robust_over_classical() if plain else np.inf
             method = replace(method, errors="robust" if ratio > UNEQUAL_VARIANCE else "classical")
             if plain and method.errors == "robust":
-                self.notes += (f"Robust standard errors are used, because they are {ratio:.2f} times the classical.",)
+                text = f"Robust standard errors are used, because they are up to {ratio:.2f} times the classical."
+                self.notes += (Check("errors", text),)
         self.method = method
 
     def fit(self, answer: Predecessors) -> FittedSets:
@@ -157,13 +158,10 @@ class Fitter:
             return self._regress(members, self.method.errors == "robust")
         estimable = np.isfinite(self._regress(members, robust=False).values[:, -1])
         batches = np.array_split(np.arange(len(members)), min(len(members), 30))
-        jobs = [(self.sample, members[batch], estimable[batch], self.method) for batch in batches]
-        results: Any = (_fit_each(*job) for job in jobs)
-        if self.method.n_jobs != 1 and len(jobs) > 1:
-            from joblib import Parallel, delayed
-
-            results = Parallel(self.method.n_jobs, return_as="generator")(delayed(_fit_each)(*job) for job in jobs)
-        return _gathered(results, len(members))
+        # Workers take whole sets; a lone set keeps them for the folds of its learners.
+        inner = self.method if len(batches) == 1 and self.method.uses_learners else replace(self.method, n_jobs=1)
+        jobs = [(self.sample, members[batch], estimable[batch], inner) for batch in batches]
+        return _gathered(each(_fit_batch, jobs, self.method), len(members))
 
     def _regress(self, members: NDArray[np.bool_], robust: bool) -> Fits:
         columns = len(self.sample.columns)
@@ -184,7 +182,7 @@ class Fitter:
         )
 
 
-def _gathered(results: Any, total: int) -> Fits:
+def _gathered(results: Iterable[Fits], total: int) -> Fits:
     parts = []
     with progress.task("Fitting adjustment sets", total) as advance:
         for part in results:
@@ -193,24 +191,10 @@ def _gathered(results: Any, total: int) -> Fits:
     return Fits.joined(parts)
 
 
-def _fit_each(sample: Sample, members: NDArray[np.bool_], estimable: NDArray[np.bool_], method: Method) -> Fits:
-    """Fit some sets on one thread, so that the last digit does not depend on the number of workers."""
-
+def _fit_batch(sample: Sample, members: NDArray[np.bool_], estimable: NDArray[np.bool_], method: Method) -> Fits:
     def fit(row: NDArray[np.bool_]) -> Fits:
         if method.estimator == "doubly-robust":
             return cross_fit(sample, row, method)
         return weight(sample, row) if method.estimator == "ipw" else standardise(sample, row)
 
-    with _thread_pools(method.uses_learners).limit(limits=1):
-        return Fits.joined(
-            [fit(row) if ok else Fits.failed(sample) for row, ok in zip(members, estimable, strict=True)]
-        )
-
-
-@cache
-def _thread_pools(with_learners: bool) -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    if with_learners:
-        import_module("causalorder.effects.learners")  # only a library that is loaded can be limited
-    return ThreadpoolController()
+    return Fits.joined([fit(row) if ok else Fits.failed(sample) for row, ok in zip(members, estimable, strict=True)])

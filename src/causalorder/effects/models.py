@@ -31,10 +31,10 @@ def fit_linear(design: Floats, target: Floats, weights: Floats) -> Floats:
 
 def probabilities(coefficients: Floats, design: Floats) -> Floats:
     """The probability of each class for each row. The first class has no coefficients."""
-    scores = np.zeros((len(coefficients) + 1, design.shape[1]))
-    scores[1:] = coefficients @ design
-    scores = np.exp(np.clip(scores, -300, 300, out=scores), out=scores)
-    return scores / scores.sum(axis=0)
+    odds = np.ones((len(coefficients) + 1, design.shape[1]))
+    np.exp(np.clip(coefficients @ design, -300, 300), out=odds[1:])
+    odds *= 1 / odds.sum(axis=0)
+    return odds
 
 
 def fit_logistic(design: Floats, classes: NDArray[np.intp], count: int, weights: Floats, ridge: float = 0.0) -> Floats:

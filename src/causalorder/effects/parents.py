@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from causalorder.effects.check import Check
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
 from causalorder.names import listed
@@ -19,14 +20,14 @@ MOST_PARENT_SETS = 100_000
 def parent_sets(learned: Any, treatment: str, outcome: str) -> dict[frozenset[str], float]:
     """Each possible parent set with its weight. The outcome is added to those that make it an ancestor."""
     sets: dict[frozenset[str], float] = defaultdict(float)
-    for graph, share in getattr(learned, "graphs_", None) or [(CausalGraph.of(learned), 1.0)]:
+    for graph, share in learned.graphs_ if hasattr(learned, "graphs_") else [(CausalGraph.of(learned), 1.0)]:
         found = _possible_parents(graph, treatment, outcome)
         for parents in found:
             sets[parents] += share / len(found)
     return sets
 
 
-def doubts_about(graph: CausalGraph, treatment: str, learned: bool) -> tuple[str, ...]:
+def doubts_about(graph: CausalGraph, treatment: str, learned: bool) -> tuple[Check, ...]:
     """What a reader must know about an effect that rests on this graph."""
     opening = (
         "The graph was learned from data. If these are the same data" if learned else "If these data chose the graph"
@@ -37,7 +38,7 @@ def doubts_about(graph: CausalGraph, treatment: str, learned: bool) -> tuple[str
             f"The graph has {listed(hidden)}, a sign of a hidden common cause. Both directions were tried, "
             "but that does not remove such confounding."
         )
-    return tuple(notes)
+    return tuple(Check("source", note, True) for note in notes)
 
 
 def _possible_parents(graph: CausalGraph, treatment: str, outcome: str) -> list[frozenset[str]]:

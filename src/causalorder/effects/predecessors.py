@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.effects.check import Check
 from causalorder.effects.parents import doubts_about, parent_sets
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph
@@ -35,19 +36,24 @@ class Predecessors:
     members: NDArray[np.bool_]
     shares: NDArray[np.float64]
     over: str
-    notes: tuple[str, ...] = ()
+    notes: tuple[Check, ...] = ()
 
     @classmethod
     def of(cls, orders: Any, treatment: str, outcome: str, over: str | None = None) -> Predecessors:
         """Accept best or plausible orders, one order, a list of orders, a graph or a fitted learner."""
         if treatment == outcome:
             raise InputError(f"The treatment and the outcome are both {treatment!r}; choose two different variables.")
-        notes: tuple[str, ...] = ()
+        notes: tuple[Check, ...] = ()
         if hasattr(orders, "predecessor_sets"):
             names = _holding(orders.names, treatment, outcome, "the orders")
-            sets = orders.predecessor_sets(treatment)
             source = "the best orders" if hasattr(orders, "proved") else "the plausible orders"
-            notes = _doubts_about_orders(orders)
+            if hasattr(orders, "predecessor_table"):  # the same sets as arrays: there may be half a million
+                members, shares, error = orders.predecessor_table(treatment)
+                return cls(
+                    treatment, outcome, names, members, shares, over or source, _doubts_about_orders(orders, error)
+                )
+            sets = orders.predecessor_sets(treatment)
+            notes = _doubts_about_orders(orders, getattr(sets, "sampling_error", 0.0))
         elif (listed := _as_orders(orders)) is not None:
             names, sets = _holding(listed[0], treatment, outcome, "the orders"), {}
             for order in listed:
@@ -75,7 +81,7 @@ class Predecessors:
         treatment: str,
         outcome: str,
         over: str,
-        notes: tuple[str, ...] = (),
+        notes: tuple[Check, ...] = (),
     ) -> Predecessors:
         """Turn a mapping from sets to weights into arrays."""
         index = {name: i for i, name in enumerate(names)}
@@ -134,10 +140,15 @@ def _as_orders(given: object) -> list[tuple[str, ...]] | None:
     return orders
 
 
-def _doubts_about_orders(orders: Any) -> tuple[str, ...]:
+def _doubts_about_orders(orders: Any, sampling_error: float) -> tuple[Check, ...]:
     notes = []
-    if not getattr(orders, "proved", True):
-        notes.append("The best orders were not proved best in the time allowed, so better ones may exist.")
-    if error := getattr(orders, "sampling_error", 0.0):
-        notes.append(f"The weights come from a sample of the orders, and each may be off by about {error:.2g}.")
+    if not (getattr(orders, "proved", True) and getattr(orders, "complete", True)):
+        text = "The search for the best orders ran out of time, so their answer rests on those that were found."
+        notes.append(Check("source", text, True))
+    if not getattr(orders, "converged", True):
+        text = "The sampler of plausible orders did not converge, so the weights are rough; knowledge would help."
+        notes.append(Check("source", text, True))
+    elif sampling_error:
+        text = f"The weights come from a sample of the orders, with a standard error of up to {sampling_error:.2g}."
+        notes.append(Check("source", text, figures={"error": sampling_error}))
     return tuple(notes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from causalorder.effects import encoding
+from causalorder.effects.check import Check
 from causalorder.effects.method import Method
 from causalorder.effects.predecessors import Predecessors
 from causalorder.errors import InputError
@@ -63,7 +64,7 @@ class Sample:
     rows_given: int
     blanks: Mapping[str, int]
     unmeasured: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Check, ...]
 
     @property
     def n_rows(self) -> int:
@@ -109,50 +110,37 @@ def prepare(data: Any, answers: Sequence[Predecessors], method: Method) -> Sampl
     for answer in answers:
         wanted |= {name: max(share, wanted.get(name, 0.0)) for name, share in answer.adjusted.items()}
     measured = sorted(wanted.keys() & present)
-    kinds = dict.fromkeys(method.categorical, "discrete") | (
-        {} if method.weights is None else {method.weights: "continuous"}
-    )
-    read = [treatment, outcome, *measured, *([] if method.weights is None else [method.weights])]
+    sampling = [] if method.weights is None else [method.weights]
+    kinds = dict.fromkeys(method.categorical, "discrete") | dict.fromkeys(sampling, "continuous")
+    read = [treatment, outcome, *measured, *sampling]
     table = DataTable.of(frame, columns=read, column_types=kinds, infer=False)
     skipped = [name for name in measured if name in table.missing and wanted[name] < NEGLIGIBLE and name not in design]
     covariates = tuple(name for name in measured if name not in skipped)
     table = table.select(set(read) - set(skipped)) if skipped else table
     table, blanks, cluster_starts = _usable_rows(table, frame, method)
+    numbers = dict(zip(table.names, table.matrix().T, strict=True))
     for role, name in (("treatment", treatment), ("outcome", outcome)):
-        if (values := table.numbers(name)).min() == values.max():
+        if numbers[name].min() == numbers[name].max():
             raise InputError(f"The {role} {name!r} has one value in all {table.n_rows:,} usable rows; it must vary.")
 
     known = {name for answer in answers for name in answer.names} - {treatment, outcome}
     modifiers = set(covariates if method.interactions is True else method.interactions or ())
     require_known([*method.squares, *sorted(modifiers)], known, "The covariate", "the variables being ordered")
-    products = encoding.treatment_products(table, treatment, covariates)
+    products = encoding.treatment_products(table, numbers, treatment, covariates)
     modifiers |= set(products.values())
-    terms = encoding.covariate_terms(table, [name for name in covariates if name not in products], method.squares)
+    terms = encoding.covariate_terms(
+        table, numbers, [name for name in covariates if name not in products], method.squares
+    )
     levels, arms = encoding.treatment_arms(table, treatment, method.reference)
     event, y = encoding.outcome_values(table, outcome, method.event)
-    treated = [arms == level for level in range(1, len(levels))] or [table.numbers(treatment)]
-    weights = np.ones(table.n_rows) if method.weights is None else table.numbers(method.weights)
+    treated = [arms == level for level in range(1, len(levels))] or [numbers[treatment]]
+    weights = np.ones(table.n_rows) if method.weights is None else numbers[method.weights]
     weights = weights / weights.mean()
     columns, centres, scales = _standardised([*(term.values for term in terms), *treated, y], weights)
 
-    notes = [
-        f"The column {product} equals {treatment} times {other}, so it is treated as their interaction, "
-        "not held fixed as a confounder."
-        for product, other in products.items()
-    ]
-    notes += [
-        f"The data lack {name} but have {column}; if they are one variable, give them one name."
-        for name, column in lookalikes(known | {treatment, outcome}, present).items()
-    ]
-    if others := sorted(set(present) - known - {treatment, outcome, *design}):
-        notes.append(f"Columns with no place in the order were not used: {listed(others, most=5)}.")
-    if skipped:
-        notes.append(f"Not adjusted for, having blanks and under 0.1% of the weight: {listed(skipped)}.")
-    if coded := [n for n in (treatment, *covariates) if n not in method.squares and encoding.looks_coded(table, n)]:
-        notes.append(
-            f"Read as amounts, though they hold only a few whole numbers: {listed(coded)}. "
-            "If those are codes, declare them categorical."
-        )
+    amounts = (name for name in (treatment, *covariates) if name not in table.labels and name not in method.squares)
+    coded = [name for name in amounts if encoding.looks_coded(numbers[name])]
+    notes = _notes(treatment, {*known, treatment, outcome}, set(present) - set(design), products, skipped, coded)
     return Sample(
         treatment,
         outcome,
@@ -173,6 +161,28 @@ def prepare(data: Any, answers: Sequence[Predecessors], method: Method) -> Sampl
         tuple(sorted(wanted.keys() - set(measured))),
         tuple(notes),
     )
+
+
+def _notes(
+    treatment: str,
+    ordered: set[str],
+    present: set[str],
+    products: Mapping[str, str],
+    skipped: list[str],
+    coded: list[str],
+) -> Iterator[Check]:
+    for product, other in products.items():
+        text = f"The column {product} equals {treatment} times {other}, so it is treated as their interaction."
+        yield Check("reading", text)
+    for name, column in lookalikes(ordered, present).items():
+        yield Check("reading", f"The data lack {name} but have {column}; if they are one, give them one name.", True)
+    if others := sorted(present - ordered):
+        yield Check("reading", f"Columns with no place in the order were not used: {listed(others, most=5)}.")
+    if skipped:
+        yield Check("reading", f"Not adjusted for, having blanks and under 0.1% of the weight: {listed(skipped)}.")
+    if coded:
+        text = f"Read as amounts, though they hold only a few whole numbers: {listed(coded)}."
+        yield Check("reading", f"{text} If those are codes, declare them categorical.", treatment in coded)
 
 
 def lookalikes(names: Collection[str], columns: Collection[str]) -> dict[str, str]:

@@ -1,13 +1,12 @@
-"""Checks on an estimate, each a plain sentence with the figures behind it."""
+"""The checks on an estimate: rows, what the orders imply, overlap, balance and E-values."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.effects.check import Check
 from causalorder.effects.fitting import FittedSets
 from causalorder.effects.method import Method
 from causalorder.effects.mixture import Summary
@@ -21,23 +20,6 @@ BALANCED = 0.1
 FEW = 30
 _RARE = 0.05
 """A row has little chance of a level when its probability is under this fraction of the level's share."""
-
-
-@dataclass(frozen=True)
-class Check:
-    """One finding. `warning` marks those that weaken the estimate."""
-
-    topic: str
-    text: str
-    warning: bool = False
-    figures: Mapping[str, float] = field(default_factory=dict)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The check as JSON values."""
-        return asdict(self)
-
-    def __str__(self) -> str:
-        return self.text
 
 
 def all_checks(
@@ -126,7 +108,7 @@ def _orders(sample: Sample, source: Predecessors, sets: FittedSets, leading: Seq
             "fitting more sets reduces it."
         )
         yield Check("draws", text, error > leading[0].sampling_error / 2, {"error": error})
-    yield from (Check("source", note, True) for note in source.notes)
+    yield from source.notes
 
 
 def _overlap(sample: Sample, method: Method, model: Assignment, where: str) -> Check:
