@@ -61,7 +61,7 @@ class PartialGraph:
         near = (1 << len(self.adjacent)) - 1 if latest is None else 0
         for cause, effect in latest or ():
             near |= 1 << cause | 1 << effect | self.children[effect]
-        arrows = set()
+        arrows: set[Arrow] = set()
         for node in members(near):
             for other in members(self.undirected[node] & ~(near & ((1 << node) - 1))):
                 arrows.update((a, b) for a, b in ((node, other), (other, node)) if self._follows(a, b))

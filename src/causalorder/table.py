@@ -21,6 +21,7 @@ from causalorder.names import checked_names, listed, require_known
 COLLINEAR = 1e-11
 """A column is a linear function of others when they leave less than this share of its variance."""
 
+_LARGEST = 1e100
 _CELLS_IN_A_BLOCK = 1 << 18
 
 
@@ -163,9 +164,12 @@ class DataTable:
         """The number of missing cells in each column that has any. An infinite cell is an error."""
         counts = np.zeros(len(self.names), dtype=np.int64)
         for block in self._blocks():
-            if not np.isfinite(block).all():
-                if infinite := [self.columns[j] for j in np.flatnonzero(np.isinf(block).any(axis=0))]:
-                    raise InputError(f"The column {min(infinite)!r} holds an infinite value; correct or blank it.")
+            if not -_LARGEST < block.min(initial=0) <= block.max(initial=0) < _LARGEST:
+                if huge := [self.columns[j] for j in np.flatnonzero((np.abs(block) >= _LARGEST).any(axis=0))]:
+                    raise InputError(
+                        f"The column {min(huge)!r} holds an infinite value, or one beyond {_LARGEST:g}; "
+                        "correct or blank it."
+                    )
                 counts += np.isnan(block).sum(axis=0)
         return {name: count for name, count in zip(self.names, counts[self._by_name].tolist(), strict=True) if count}
 
@@ -212,9 +216,8 @@ class DataTable:
 
     def constant_columns(self) -> list[str]:
         """The variables with fewer than two different values."""
-        head = self.frame.iloc[:16].to_numpy(dtype=np.float64)
-        varies = np.fmax.reduce(head, initial=-np.inf) > np.fmin.reduce(head, initial=np.inf)
-        return sorted(name for j in np.flatnonzero(~varies) if self.frame[name := self.columns[j]].nunique() < 2)
+        varies = np.fmax.reduce(self._head, initial=-np.inf) > np.fmin.reduce(self._head, initial=np.inf)
+        return sorted(name for j in np.flatnonzero(~varies) if not _varies(self.numbers(name := self.columns[j])))
 
     def collinear_columns(self) -> list[str]:
         """One group of variables in which any is an exact function of the rest, or nothing.
@@ -243,6 +246,9 @@ class DataTable:
         if constant := self.constant_columns():
             shown = listed(map(repr, constant))
             raise InputError(f"There is no variation in {shown}, so nothing can be learned there; leave that out.")
+        for j in np.flatnonzero(~(np.abs(self._head) > 1 / _LARGEST).any(axis=0)):
+            if np.nanmax(np.abs(self.numbers(self.columns[j]))) <= 1 / _LARGEST:
+                raise InputError(f"The values of {self.columns[j]!r} are too small to square; use other units.")
         if group := self.collinear_columns():
             raise InputError(
                 f"The columns {listed(map(repr, group))} are exactly collinear (one is a function of the rest); "
@@ -251,6 +257,11 @@ class DataTable:
 
     def __repr__(self) -> str:
         return f"DataTable of {self.n_rows:,} rows and {len(self.names):,} variables"
+
+    @cached_property
+    def _head(self) -> NDArray[np.float64]:
+        """The first rows, which clear most columns of any suspicion."""
+        return self.frame.iloc[:16].to_numpy(dtype=np.float64)
 
     @cached_property
     def _numbers(self) -> dict[str, NDArray[np.float64]]:
@@ -265,6 +276,10 @@ class DataTable:
         step = max(_CELLS_IN_A_BLOCK // max(len(self.names), 1), 4096)
         for start in range(0, self.n_rows, step):
             yield self.frame.iloc[start : start + step].to_numpy(dtype=np.float64)
+
+
+def _varies(numbers: NDArray[np.float64]) -> bool:
+    return bool(np.fmax.reduce(numbers, initial=-np.inf) > np.fmin.reduce(numbers, initial=np.inf))
 
 
 def _declared_types(column_types: Mapping[str, str] | str | None, names: Sequence[str]) -> dict[str, ColumnType]:

@@ -236,6 +236,8 @@ def test_it_is_a_scikit_learn_estimator():
     ("settings", "extra", "message"),
     [
         ({}, {"K": 1.0}, "'K'"),
+        ({}, {"A": lambda rows: rows.A * 1e200}, "beyond 1e"),
+        ({}, {"A": lambda rows: rows.A * 1e-200}, "too small"),
         ({}, {"D": lambda rows: 2 * rows.A}, "'A' and 'D'"),
         ({"knowledge": Knowledge(before=[("a", "B")])}, {}, "did you mean 'A'"),
         ({"alpha": 1}, {}, "alpha must be a number between 0 and 1"),

@@ -31,7 +31,7 @@ def orient(skeleton: Skeleton) -> Orientation:
     """Direct what can be directed. The arrows that knowledge forces must form no cycle: see `break_forced_cycles`."""
     pdag = skeleton.adjacent & skeleton.allowed
     heads, blocked_by = np.zeros_like(pdag), np.full(pdag.shape, -1, dtype=np.int32)
-    for middle in np.flatnonzero(skeleton.adjacent.sum(axis=1) > 1):
+    for middle in np.flatnonzero(skeleton.adjacent.sum(axis=1) > 1).tolist():
         neighbours = np.flatnonzero(skeleton.adjacent[middle])
         sets = skeleton.sizes, skeleton.starts, skeleton.pool
         _mark_colliders(middle, neighbours, skeleton.adjacent, skeleton.allowed, *sets, heads, blocked_by)

@@ -17,7 +17,7 @@ from causalorder.discovery.orientation import break_forced_cycles, orient
 from causalorder.discovery.skeleton import SeparatingSets, Skeleton
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
-from causalorder.knowledge import Knowledge, checked_knowledge
+from causalorder.knowledge import Knowledge, Pair, checked_knowledge
 from causalorder.names import checked_names, listed
 from causalorder.table import DataTable, as_frame
 
@@ -39,6 +39,11 @@ class SkeletonLearner(Learner):
     test: TestSetting
     max_depth: int | None
     time_limit: float | None
+    test_: str
+    separating_sets_: SeparatingSets
+    untested_: dict[Pair, int]
+    depth_: int
+    n_tests_: int
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values. Empty separating sets, which may be most pairs, are left out."""
@@ -134,11 +139,14 @@ class PC(SkeletonLearner):
         found, names = orient(skeleton), table.names
         if found.overruled:
             shown = listed((f"{names[x]} -> {names[z]} <- {names[y]}" for x, z, y in found.overruled), 4)
-            self.notes_.append(f"The data contradict the knowledge, which was followed: the tests point to {shown}.")
+            self.notes_.append(
+                f"The data contradict the knowledge, which was followed: the tests point to {shown}. "
+                "A missed edge or a hidden common cause can also do this."
+            )
         if found.conflicts.any():
             self.notes_.append(
                 f"The tests conflict on the direction of {_joined(names, np.argwhere(np.triu(found.conflicts)), '--')}"
-                "; a hidden common cause or too few rows can do this."
+                "; a missed edge or a hidden common cause can do this."
             )
         edges = []
         for a, b in np.argwhere(found.pdag).tolist():

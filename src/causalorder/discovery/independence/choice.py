@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from causalorder.discovery.independence.base import IndependenceTest, Questions
 from causalorder.discovery.independence.fisher_z import FisherZ
-from causalorder.discovery.independence.g_squared import GSquared
+from causalorder.discovery.independence.g_squared import MOST_LEVELS, GSquared
 from causalorder.discovery.independence.kernel import Kernel
 from causalorder.discovery.independence.mixed import Mixed
 from causalorder.discovery.independence.oracle import Oracle
@@ -42,6 +42,11 @@ def chosen_test(test: TestSetting, table: DataTable) -> IndependenceTest:
         if test == "fisher-z" and len(labels := table.labels.get(name, {})) > 2 and not _are_numbers(table, name):
             raise InputError(
                 f"The fisher-z test needs numbers and {name!r} has {len(labels)} categories; use the mixed test."
+            )
+        if test != "fisher-z" and len(labels := table.labels.get(name, {})) > MOST_LEVELS:
+            raise InputError(
+                f"The column {name!r} has {len(labels):,} categories and the limit is {MOST_LEVELS}; "
+                "merge some, or leave it out."
             )
     return _NAMED[test](table)
 

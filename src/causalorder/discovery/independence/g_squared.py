@@ -14,7 +14,6 @@ from scipy.special import chdtrc
 
 from causalorder.compiled import kernel
 from causalorder.discovery.independence.base import IndependenceTest, Questions
-from causalorder.errors import InputError
 from causalorder.table import DataTable
 
 Counts = NDArray[np.uint32]
@@ -23,7 +22,7 @@ MOST_LEVELS = 255
 
 
 class GSquared(IndependenceTest):
-    """For discrete columns."""
+    """For discrete columns of at most `MOST_LEVELS` levels."""
 
     name = "g-squared"
 
@@ -35,11 +34,7 @@ class GSquared(IndependenceTest):
         self._levels, self._widths, self._commonest = np.empty((3, count), dtype=np.int64)
         for j, name in enumerate(table.names):
             codes = table.codes(name)
-            if (levels := codes.max() + 1) > MOST_LEVELS:
-                raise InputError(
-                    f"The column {name!r} has {levels:,} categories and the limit is {MOST_LEVELS}; "
-                    "merge some, or treat it as continuous."
-                )
+            levels = codes.max() + 1
             self._codes[j] = np.where(codes < 0, levels, codes)
             self._rows[j] = np.argsort(self._codes[j], kind="stable")
             sizes = np.bincount(self._codes[j])

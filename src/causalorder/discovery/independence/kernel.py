@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtri
 
 from causalorder.discovery.independence.base import IndependenceTest, Questions
+from causalorder.errors import InputError
 from causalorder.table import COLLINEAR, DataTable
 
 Matrix = NDArray[np.float64]
@@ -25,6 +26,8 @@ _OWN_FEATURES = 8
 _ADDITIVE_FEATURES = 10
 _JOINT_FEATURES = 100
 _ROWS_FOR_EACH_GIVEN = 20
+_MOST_ROWS = 200_000
+_MOST_CELLS = 200_000_000
 _CACHED_CELLS = 1 << 24
 
 
@@ -46,6 +49,9 @@ class Kernel(IndependenceTest):
     name = "kernel"
 
     def __init__(self, table: DataTable) -> None:
+        width = sum(len(table.labels.get(name, ())) or _ADDITIVE_FEATURES for name in table.names)
+        if table.n_rows > (most := min(_MOST_ROWS, _MOST_CELLS // width)):
+            raise InputError(f"With these columns the kernel test takes at most {most:,} rows; give it a sample.")
         table = table.in_standard_order()
         self.deepest = table.n_rows // _ROWS_FOR_EACH_GIVEN
         self._discrete = table.discrete
@@ -75,7 +81,7 @@ class Kernel(IndependenceTest):
         return np.array([self._p_value(question) for question in questions], dtype=np.float64)
 
     def _p_value(self, question: NDArray[np.int32]) -> float:
-        rows = self._present[question].all(axis=0)
+        rows = np.logical_and.reduce(self._present[question])
         if rows.sum() < _ROWS_FOR_EACH_GIVEN * max(len(question) - 2, 1):
             return np.nan
         regression = self._regression(question[2:], rows)

@@ -13,6 +13,7 @@ from causalorder.errors import InputError
 from causalorder.table import COLLINEAR, DataTable
 
 MOST_REGRESSORS = 10_000
+_ROWS_IN_A_BLOCK = 8192
 
 
 class Regressions:
@@ -29,28 +30,44 @@ class Regressions:
                 f"The columns have {self._starts[-1]:,} levels in all and the limit is {MOST_REGRESSORS:,}; "
                 "merge rare categories."
             )
-        design = np.zeros((self._starts[-1], table.n_rows))
-        design[0] = 1.0
-        gaps = []
-        for name, category, start in zip(table.names, as_category, self._starts, strict=False):
-            present = ~np.isnan(values := table.numbers(name))
-            gaps.append(np.flatnonzero(~present))
-            if category:
-                rows = np.flatnonzero((codes := table.codes(name)) > 0)
-                design[start + codes[rows] - 1, rows] = 1.0
-            elif present.any():
-                design[start] = np.where(present, values - values[present].mean(), 0.0)
-        self._products = design @ design.T
-        self._design = design if table.missing else np.zeros((0, 0))
-        self._gaps = np.concatenate(gaps)
+        self._columns = [
+            (table.codes(name).astype(np.int16), 0.0) if category else (values := table.numbers(name), _centre(values))
+            for name, category in zip(table.names, as_category, strict=True)
+        ]
+        self._products = np.zeros((self._starts[-1], self._starts[-1]))
+        for start in range(0, table.n_rows, _ROWS_IN_A_BLOCK):
+            block = self._design(np.arange(start, min(start + _ROWS_IN_A_BLOCK, table.n_rows)))
+            self._products += block @ block.T
+        gaps = [np.flatnonzero(np.isnan(table.numbers(name))) for name in table.names]
+        incomplete, self._gaps = np.unique(np.concatenate(gaps), return_inverse=True)
+        self._incomplete = self._design(incomplete)
         self._gap_starts = np.cumsum([0, *map(len, gaps)])
 
     def compare(self, questions: Questions) -> NDArray[np.float64]:
         """Four rows: lambda (NaN if x or y is fixed by the given), the ranks of x and y, and the residual freedom."""
         results = np.empty((4, len(questions)))
         widest = 1 + int(np.sort(np.diff(self._starts))[-questions.shape[1] :].sum())
-        _compare(self._products, self._design, self._starts, self._gaps, self._gap_starts, widest, questions, results)
+        gaps = self._incomplete, self._gaps, self._gap_starts
+        _compare(self._products, self._starts, *gaps, widest, questions, results)
         return results
+
+    def _design(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        """The intercept and each regressor on these rows, with 0 for a missing cell."""
+        design = np.zeros((self._starts[-1], len(rows)))
+        design[0] = 1.0
+        for (values, centre), start in zip(self._columns, self._starts, strict=False):
+            cells = values[rows]
+            if cells.dtype == np.int16:
+                marked = np.flatnonzero(cells > 0)
+                design[start + cells[marked] - 1, marked] = 1.0
+            else:
+                design[start] = np.where(np.isnan(cells), 0.0, cells - centre)
+        return design
+
+
+def _centre(values: NDArray[np.float64]) -> float:
+    present = values[~np.isnan(values)]
+    return float(present.mean()) if len(present) else 0.0
 
 
 @kernel
@@ -70,8 +87,8 @@ def _eliminate(block: NDArray[np.float64], floors: NDArray[np.float64], first: i
 @kernel
 def _compare(
     products: NDArray[np.float64],
-    design: NDArray[np.float64],
     starts: NDArray[np.int64],
+    design: NDArray[np.float64],
     gaps: NDArray[np.int64],
     gap_starts: NDArray[np.int64],
     widest: int,
