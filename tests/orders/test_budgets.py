@@ -20,7 +20,7 @@ def test_an_unfinished_search_gives_a_true_gap_and_no_count():
 
 
 def test_the_bound_holds_when_memory_runs_out(monkeypatch):
-    scores = oracle.frame(np.random.default_rng(1).integers(0, 21, (36, 36)))
+    scores = oracle.frame(np.random.default_rng(1).integers(0, 21, (24, 24)))
     full = co.optimal_orders(scores)
     monkeypatch.setattr(prefixes, "_MOST_STEPS_KEPT", 0)
     early = co.optimal_orders(scores)

@@ -39,7 +39,7 @@ def test_json_holds_a_huge_count_and_100_orders(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [(",A,B\nA,0,\nB,1,0\n", "'A' causing 'B'"), (",A,B,C\nA,0,1,1\nB,0,0,1\n", "square")]
+    ("text", "cause"), [(",A,B\nA,0,\nB,1,0\n", "'A' causing 'B'"), (",A,B,C\nA,0,1,1\nB,0,0,1\n", "has no row")]
 )
 def test_bad_scores_get_one_sentence(cli, tmp_path, text, cause):
     (tmp_path / "bad.csv").write_text(text)

@@ -1,7 +1,24 @@
-"""How much to trust the answers, judged from the answers alone."""
+"""How much to trust the answers, judged from the answers alone.
+
+The sharpness is ``STRENGTH * coherence / (variables * span)``.
+
+- A model misjudges a *variable* more than a pair, and repeats the slip in each of that variable's pairs. They are one
+  piece of evidence and not many, hence the division by the number of variables.
+- `span` is the range of the scores, so that votes out of 20, vote shares and timid probabilities are treated alike.
+- `coherence` is 1 when the answers are transitive, and falls towards 0 as they cycle as often as coin flips would.
+
+`STRENGTH` was chosen on gpt-4.1-nano's recorded answers alone; other models are the test.
+"""
+
+import numpy as np
 
 from causalorder.knowledge import Knowledge
-from causalorder.orders.margins import Problem, Scores
+from causalorder.orders.margins import Matrix, Problem, Scores, typical
+
+STRENGTH = 45.0
+_LEAST_SPAN = 0.25
+_LEAST_COHERENCE = 0.05
+_PRIOR_TRIANGLES = 30
 
 
 def default_sharpness(scores: Scores, knowledge: Knowledge | None = None) -> float:
@@ -11,4 +28,16 @@ def default_sharpness(scores: Scores, knowledge: Knowledge | None = None) -> flo
 
 def sharpness_of(problem: Problem) -> float:
     """`default_sharpness` for checked input."""
-    return 40 / len(problem.names) / max(1.0, float(abs(problem.values).max()))
+    n, values = len(problem.names), problem.scores.values
+    asked = values[~np.isnan(values) & ~np.eye(n, dtype=bool)]
+    # The floor keeps a model that says about the same to everything from being stretched into certainty.
+    span = max(float(np.ptp(asked)) if len(asked) else 1.0, _LEAST_SPAN)
+    return STRENGTH * _coherence(problem.answers) / (n * span)
+
+
+def _coherence(margins: Matrix) -> float:
+    """Given a -> b -> c, how much more the answers favour a -> c than c -> a. A few triangles prove little."""
+    arcs = np.maximum(margins, 0) / typical(margins)
+    two_steps = arcs @ arcs
+    cyclic, transitive = float((two_steps * arcs.T).sum()), float((two_steps * arcs).sum())
+    return max(_LEAST_COHERENCE, 1 - cyclic / (transitive + _PRIOR_TRIANGLES))
