@@ -13,8 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from causalorder.discovery.learner import Learner, checked_number, counted
-from causalorder.discovery.notears_solver import Floats, Problem, solve
+from causalorder.discovery.learner import Learner, checked_number
+from causalorder.discovery.notears_solver import Flags, Floats, Problem, polish, solve
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
 from causalorder.knowledge import Knowledge
@@ -39,7 +39,7 @@ class NOTEARS(Learner):
             noise having one variance in the units given, as in the paper.
         knowledge: Binds the result. A required edge is neither penalised nor dropped.
         column_types: "continuous" or "discrete", by name or for all columns. The rest are inferred.
-        time_limit: Seconds after which the weights so far are used, less the weakest edge of each cycle.
+        time_limit: Seconds after which the weights so far are used, with each cycle broken at its weakest edge.
 
     Attributes:
         weights_: A DataFrame in which row causes column, thresholded and acyclic. In standard deviations, if
@@ -97,11 +97,13 @@ class NOTEARS(Learner):
         )
         # Coordinate descent depends on the sequence of the variables, so the data set it; names only break ties.
         sequence = np.argsort(np.round((table.correlation**2).sum(axis=1), 9), kind="stable")
-        point, self.timed_out_ = solve(Problem(*(matrix[np.ix_(sequence, sequence)] for matrix in matrices)), deadline)
+        cells = np.ix_(sequence, sequence)
+        problem = Problem(*(matrix[cells] for matrix in matrices))
+        point = solve(problem, deadline)
+        places = _places(point.weights, precedence[cells])
         weights = np.empty_like(point.weights)
-        weights[np.ix_(sequence, sequence)] = point.weights
-        kept = (np.abs(weights) >= threshold) & (weights != 0) | required
-        dag = _without_cycles(kept, weights, precedence)
+        weights[cells], self.timed_out_ = polish(problem, point, places, precedence[cells], deadline)
+        dag = (np.abs(weights) >= threshold) & (weights != 0) | required
 
         self.constraint_, self.converged_ = point.h, point.acyclic and not self.timed_out_
         frame = pd.DataFrame(np.where(dag, weights, 0.0), index=list(names), columns=list(names))
@@ -112,7 +114,7 @@ class NOTEARS(Learner):
             for a, b in np.argwhere(dag).tolist()
             for note in ["required" if required[a, b] else "undecidable" if undecidable[a, b] else None]
         ]
-        self._add_notes(table, edges, cut=int((kept & ~dag).sum()))
+        self._add_notes(table, edges)
         return CausalGraph(names, edges)
 
     def _check_categories(self, table: DataTable) -> None:
@@ -127,13 +129,11 @@ class NOTEARS(Learner):
         if many:
             self.notes_.append(f"The values of {listed(many)} were read as amounts, not as categories.")
 
-    def _add_notes(self, table: DataTable, edges: list[Edge], cut: int) -> None:
+    def _add_notes(self, table: DataTable, edges: list[Edge]) -> None:
         if self.timed_out_:
             self.notes_.append(f"NOTEARS did not converge within its time limit of {self.time_limit:g} s; allow more.")
         elif not self.converged_:
             self.notes_.append(f"NOTEARS did not converge: its constraint is {self.constraint_:.2g} rather than 0.")
-        if cut:
-            self.notes_.append(f"To leave no cycle, {counted(cut, 'edge')} had to go, the weakest first.")
         if arrows := [str(edge) for edge in edges if edge.note == "undecidable"]:
             self.notes_.append(f"The correlations fit either direction of {listed(arrows)} equally well.")
         if not self.standardize:
@@ -145,13 +145,10 @@ class NOTEARS(Learner):
             )
 
 
-def _without_cycles(edges: NDArray[np.bool_], weights: Floats, precedence: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Keep the edges, strongest first, that close no cycle with those kept or with the transitive `precedence`."""
-    component = connected_components(edges | precedence, connection="strong")[1]
-    doubtful = edges & (component == component[:, None])
-    dag, reaches = edges & ~doubtful, precedence | np.eye(len(edges), dtype=bool)
-    for cause, effect in np.argwhere(doubtful)[np.argsort(-np.abs(weights[doubtful]), kind="stable")]:
-        if not reaches[effect, cause]:
-            dag[cause, effect] = True
+def _places(weights: Floats, precedence: Flags) -> NDArray[np.intp]:
+    """Each variable's position in an order that obeys `precedence`, and then the weights, the strongest first."""
+    reaches, used = precedence | np.eye(len(weights), dtype=bool), weights != 0
+    for cause, effect in np.argwhere(used)[np.argsort(-np.abs(weights[used]), kind="stable")].tolist():
+        if not (reaches[effect, cause] or reaches[cause, effect]):
             reaches[reaches[:, cause] & ~reaches[:, effect]] |= reaches[effect]
-    return dag
+    return np.argsort(np.argsort(reaches.sum(axis=0), kind="stable"))

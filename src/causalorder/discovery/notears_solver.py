@@ -6,6 +6,9 @@ on the covariance, which coordinate descent solves. A line search on the true ob
 
 ``W * W`` is sparse and has no negative entry, so its exponential is summed as a series, without cancellation, at a cost
 of (non-zero weights) x d for each term.
+
+The point reached is seldom the best one nearby. `polish` fixes its order, which makes the constraint hold exactly, and
+then reverses edges while that lowers the same objective, in the spirit of Wei, Gao and Yu (2020).
 """
 
 import time
@@ -18,14 +21,17 @@ from causalorder import progress
 from causalorder.compiled import kernel
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 _H_TOLERANCE = 1e-8
 _LAST_RHO_EXPONENT = 20
 _MOST_ROUNDS = 100
 _MOST_STEPS = 200
 _MOST_SWEEPS = 100
-_LEAST_GAIN = 1e-6
+_LEAST_GAIN = 1e-5
 _HOPELESS_H = 1e8
+_STRONG = 0.1
+"""Only weights of this size are reversed, or kept forward while another is."""
 
 
 @dataclass(frozen=True)
@@ -68,24 +74,64 @@ class Point:
         return self.loss + self.h * (alpha + 0.5 * rho * self.h) if self.h < _HOPELESS_H else np.inf
 
 
-def solve(problem: Problem, deadline: float) -> tuple[Point, bool]:
-    """The last point reached, and whether `deadline`, on the monotonic clock, cut the search short."""
+def solve(problem: Problem, deadline: float) -> Point:
+    """The last point reached by `deadline`, on the monotonic clock."""
     point = Point.at(problem, np.zeros_like(problem.covariance))
     alpha, exponent, last_h = 0.0, 0, np.inf
     with progress.task("Removing cycles", _LAST_RHO_EXPONENT) as advance:
         for _ in range(_MOST_ROUNDS):
             rho = 10.0**exponent
             point = _minimise(problem, _off_the_saddle(problem, point), alpha, rho, deadline, advance)
-            if time.monotonic() > deadline:
-                return point, True
-            if point.acyclic or exponent == _LAST_RHO_EXPONENT:
+            if point.acyclic or exponent == _LAST_RHO_EXPONENT or time.monotonic() > deadline:
                 break
             if point.h > 0.25 * last_h:
                 exponent += 1
                 advance(1)
             else:
                 alpha, last_h = alpha + rho * point.h, point.h
-    return point, False
+    return point
+
+
+def polish(
+    problem: Problem, start: Point, places: NDArray[np.intp], precedence: Flags, deadline: float
+) -> tuple[Floats, bool]:
+    """The best weights that follow the order `places`, or a better order near it, and whether `deadline` passed."""
+    size = len(places)
+    nothing, negligible = np.zeros((size, size)), _LEAST_GAIN * start.loss / size
+
+    def refit(weights: Floats, places: NDArray[np.intp], busy: Flags) -> tuple[Floats, float]:
+        forward = places[:, None] < places
+        penalty, weights = np.where(forward, problem.penalty, np.inf), weights * forward
+        return weights, _descend(problem.covariance, penalty, nothing, nothing, weights, busy, negligible)
+
+    weights, improved = start.weights, True
+    with progress.task("Reversing edges") as advance:
+        while improved:
+            weights, improved = refit(weights, places, np.ones(size, bool))[0], False
+            for cause, effect in np.argwhere((np.abs(weights) >= _STRONG) & ~precedence):
+                if time.monotonic() > deadline:
+                    return weights, True
+                advance(1)
+                moved = _reversed(places, (np.abs(weights) >= _STRONG) | precedence, cause, effect)
+                if moved is not None:
+                    busy = moved != places
+                    (weights, loss), (trial, trial_loss) = refit(weights, places, busy), refit(weights, moved, busy)
+                    if trial_loss < loss - 100 * negligible:
+                        weights, places, improved = trial, moved, True
+    return weights, time.monotonic() > deadline
+
+
+def _reversed(places: NDArray[np.intp], arcs: Flags, cause: int, effect: int) -> NDArray[np.intp] | None:
+    """The order with `effect`, and its ancestors after `cause`, just before `cause`. None if other arcs forbid it."""
+    pulled = np.arange(len(places)) == effect
+    for node in np.argsort(places)[places[effect] : places[cause] : -1]:
+        if pulled[node]:
+            if node != effect and arcs[cause, node]:
+                return None
+            pulled |= arcs[:, node] & (places > places[cause])
+    if places[effect] < places[cause]:
+        return None
+    return np.argsort(np.lexsort((places, np.where(pulled, places[cause] - 0.5, places))))
 
 
 def _off_the_saddle(problem: Problem, point: Point) -> Point:
@@ -104,9 +150,8 @@ def _minimise(
         negligible = _LEAST_GAIN * value / len(point.weights)
         ridge = 2 * (alpha + rho * point.h) * point.returns
         slope = 2 * np.sqrt(rho) * point.weights * point.returns
-        pull = problem.covariance - point.weights.T @ problem.covariance
         target = point.weights.copy()
-        _descend(problem.covariance, problem.penalty, ridge, slope, pull, target, negligible)
+        _descend(problem.covariance, problem.penalty, ridge, slope, target, np.ones(len(target), bool), negligible)
         length = min(1.0, 2 * length)
         while True:
             trial = Point.at(problem, point.weights + length * (target - point.weights))
@@ -157,19 +202,28 @@ def exponential_less_identity(arcs: Floats) -> Floats:
 
 @kernel
 def _descend(
-    covariance: Floats, penalty: Floats, ridge: Floats, slope: Floats, pull: Floats, weights: Floats, negligible: float
-) -> None:
-    """Move `weights` to the minimum of the local model, by coordinates.
+    covariance: Floats, penalty: Floats, ridge: Floats, slope: Floats, weights: Floats, busy: Flags, negligible: float
+) -> float:
+    """Move the `busy` columns of `weights` towards the minimum of the local model; return their penalised loss.
 
     The model adds ``ridge * W**2 / 2`` and ``(slope . change)**2 / 2`` to the loss. ``pull[j, i]`` is the covariance
-    of variable i with the residual of variable j, and is kept so.
+    of variable i with the residual of variable j.
     """
     size = len(weights)
-    along, first_gain = 0.0, 0.0
-    for sweep in range(_MOST_SWEEPS):
-        gain = 0.0
+    pull, settled = np.empty((size, size)), np.empty(size, np.bool_)
+    for j in range(size):
+        settled[j] = not busy[j]
+        for k in range(size if busy[j] else 0):
+            pull[j, k] = covariance[j, k]
+        for i in range(size if busy[j] else 0):
+            weight = weights[i, j]
+            for k in range(size if weight != 0 else 0):
+                pull[j, k] -= weight * covariance[i, k]
+    along = 0.0
+    for _ in range(_MOST_SWEEPS):
         for j in range(size):
-            for i in range(size):
+            gain = 0.0
+            for i in range(0 if settled[j] else size):
                 old = weights[i, j]
                 if old == 0 and abs(pull[j, i]) <= penalty[i, j]:
                     continue
@@ -182,7 +236,10 @@ def _descend(
                 gain += stiffness * change**2
                 for k in range(size):
                     pull[j, k] -= change * covariance[i, k]
-        if sweep == 0:
-            first_gain = gain
-        if gain <= max(1e-3 * negligible, 1e-4 * first_gain):
-            break
+            settled[j] = gain <= 1e-3 * negligible
+    loss = 0.0
+    for j in range(size):
+        for i in range(size if busy[j] else 0):
+            loss += 0.5 * ((i == j) - weights[i, j]) * pull[j, i]
+            loss += penalty[i, j] * abs(weights[i, j]) if weights[i, j] != 0 else 0.0
+    return loss
