@@ -66,13 +66,10 @@ class OrderedPC(SkeletonLearner):
         max_depth: int | None = None,
         time_limit: float | None = 60,
     ) -> None:
+        super().__init__(
+            alpha, knowledge, test=test, column_types=column_types, max_depth=max_depth, time_limit=time_limit
+        )
         self.orders = orders
-        self.alpha = alpha
-        self.knowledge = knowledge
-        self.test = test
-        self.column_types = column_types
-        self.max_depth = max_depth
-        self.time_limit = time_limit
 
     @cached_property
     def graphs_(self) -> list[SharedGraph]:

@@ -6,27 +6,16 @@ of one integer, and after an arrow only the edges near it are looked at again, s
 Meek (1995), Causal inference and causal explanation with background knowledge.
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.bitsets import members, to_masks, to_matrix
+
 Arrow = tuple[int, int]
 Triple = tuple[int, int, int]
 """``(end, middle, end)``, the lower end first."""
-
-
-def members(nodes: int) -> Iterator[int]:
-    """The positions of the set bits, lowest first."""
-    while nodes:
-        lowest = nodes & -nodes
-        yield lowest.bit_length() - 1
-        nodes ^= lowest
-
-
-def bit_rows(matrix: NDArray[np.bool_]) -> list[int]:
-    """Each row as an integer whose bit j is column j."""
-    return [int.from_bytes(row.tobytes(), "little") for row in np.packbits(matrix, axis=1, bitorder="little")]
 
 
 class PartialGraph:
@@ -37,7 +26,7 @@ class PartialGraph:
 
     def __init__(self, pdag: NDArray[np.bool_], unsure: Container[Triple] = ()) -> None:
         pdag = np.asarray(pdag, dtype=bool)
-        rows, columns = bit_rows(pdag), bit_rows(pdag.T)
+        rows, columns = to_masks(pdag), to_masks(pdag.T)
         self.adjacent = [out | into for out, into in zip(rows, columns, strict=True)]
         self.undirected = [out & into for out, into in zip(rows, columns, strict=True)]
         self.children = [out & ~into for out, into in zip(rows, columns, strict=True)]
@@ -69,11 +58,8 @@ class PartialGraph:
 
     def matrix(self) -> NDArray[np.bool_]:
         """The adjacency matrix. A withdrawn edge is True both ways."""
-        size = len(self.adjacent)
-        width = (size + 7) // 8
-        rows = (around & ~into for around, into in zip(self.adjacent, self.parents, strict=True))
-        packed = np.frombuffer(b"".join(row.to_bytes(width, "little") for row in rows), dtype=np.uint8)
-        return np.unpackbits(packed.reshape(size, width), axis=1, count=size, bitorder="little").astype(bool)
+        rows = [around & ~into for around, into in zip(self.adjacent, self.parents, strict=True)]
+        return to_matrix(rows, len(rows))
 
     def _follows(self, a: int, b: int) -> bool:
         if not self.parents[a] and not self.parents[b]:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from causalorder import progress
 from causalorder.errors import InputError, MissingExtraError
@@ -86,7 +87,7 @@ def edge_frequencies(
     jobs = (joblib.delayed(_count_edges)(learner, table, knowledge, random_state, share) for share in shares)
     adjacency, direction = np.zeros((2, len(table.names), len(table.names)))
     index, timed_out = {name: i for i, name in enumerate(table.names)}, 0
-    with progress.task("Resampling", n_resamples) as advance, threadpool_limits(1):
+    with progress.task("Resampling", n_resamples) as advance:
         results = joblib.Parallel(n_jobs, return_as="generator")(jobs)
         for (counts, late), share in zip(results, shares, strict=True):
             for (cause, effect, directed), count in counts.items():
@@ -99,12 +100,18 @@ def edge_frequencies(
     return EdgeFrequencies(next(frames), next(frames), int(n_resamples), timed_out)
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the libraries takes longer than a small fit, so each process does it once."""
+    return ThreadpoolController()
+
+
 def _count_edges(
     learner: Learner, table: DataTable, knowledge: Knowledge, seed: int, resamples: np.ndarray
 ) -> tuple[Counter[tuple[str, str, bool]], int]:
     counts: Counter[tuple[str, str, bool]] = Counter()
     timed_out = 0
-    with progress.watching(None), threadpool_limits(1):
+    with progress.watching(None), _thread_pools().limit(limits=1):
         for resample in resamples.tolist():
             rows = np.random.default_rng([seed, resample]).integers(table.n_rows, size=table.n_rows)
             fitted = copy(learner).fit_table(table.take(np.sort(rows)), knowledge)

@@ -6,16 +6,16 @@ is proposed both ways, or whose arrow would lie on a cycle, is a conflict: it st
 
 from collections.abc import Container
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from causalorder.bitsets import descendants, members, to_masks
 from causalorder.compiled import kernel
 from causalorder.discovery.skeleton import Skeleton
-from causalorder.meek import Arrow, PartialGraph, Triple, bit_rows, members
+from causalorder.meek import Arrow, PartialGraph, Triple
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,7 @@ def _along_paths(graph: PartialGraph, earlier: NDArray[np.bool_]) -> set[Arrow]:
     """Undirected edges whose ends are already ordered by a path of arrows and known orderings."""
     if not any(graph.undirected):
         return set()
-    later = bit_rows(earlier)
-    for node in TopologicalSorter({node: members(nodes) for node, nodes in enumerate(later)}).static_order():
-        for successor in members(later[node]):
-            later[node] |= later[successor]
+    later = descendants(to_masks(earlier), to_masks(earlier.T))
     return {(a, b) for a, nodes in enumerate(later) for b in members(nodes & graph.undirected[a])}
 
 

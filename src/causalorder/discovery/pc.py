@@ -35,15 +35,28 @@ class SkeletonLearner(Learner):
 
     _reads_missing_cells = True
 
-    alpha: float
-    test: TestSetting
-    max_depth: int | None
-    time_limit: float | None
     test_: str
     separating_sets_: SeparatingSets
     untested_: dict[Pair, int]
     depth_: int
     n_tests_: int
+
+    def __init__(
+        self,
+        alpha: float = 0.01,
+        knowledge: Knowledge | None = None,
+        *,
+        test: TestSetting = "auto",
+        column_types: Mapping[str, str] | str | None = None,
+        max_depth: int | None = None,
+        time_limit: float | None = 60,
+    ) -> None:
+        self.alpha = alpha
+        self.knowledge = knowledge
+        self.test = test
+        self.column_types = column_types
+        self.max_depth = max_depth
+        self.time_limit = time_limit
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values. Empty separating sets, which may be most pairs, are left out."""
@@ -108,23 +121,6 @@ class PC(SkeletonLearner):
     """
 
     method = "pc"
-
-    def __init__(
-        self,
-        alpha: float = 0.01,
-        knowledge: Knowledge | None = None,
-        *,
-        test: TestSetting = "auto",
-        column_types: Mapping[str, str] | str | None = None,
-        max_depth: int | None = None,
-        time_limit: float | None = 60,
-    ) -> None:
-        self.alpha = alpha
-        self.knowledge = knowledge
-        self.test = test
-        self.column_types = column_types
-        self.max_depth = max_depth
-        self.time_limit = time_limit
 
     def fit(self, X: Any = None, y: None = None) -> Self:
         """Learn from `X`. An oracle needs none; if it is given one, only those columns are observed."""

@@ -6,10 +6,10 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.bitsets import members, to_masks
 from causalorder.discovery.independence.base import IndependenceTest, Questions
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph
-from causalorder.meek import bit_rows, members
 from causalorder.names import require_known
 
 
@@ -22,7 +22,7 @@ class Oracle(IndependenceTest):
     def __init__(self, dag: CausalGraph, names: Sequence[str]) -> None:
         require_known(names, dag.nodes, "The variable", "the oracle's graph")
         adjacency = dag.matrix([*names, *sorted(set(dag.nodes) - set(names))])
-        self._children, self._parents = bit_rows(adjacency), bit_rows(adjacency.T)
+        self._children, self._parents = to_masks(adjacency), to_masks(adjacency.T)
         try:
             TopologicalSorter({node: members(nodes) for node, nodes in enumerate(self._parents)}).prepare()
         except CycleError:
