@@ -11,14 +11,16 @@ from scipy.stats import chisquare
 
 import causalorder as co
 from causalorder import metrics
-from causalorder.orders import solver
+from causalorder.orders import solver, tangle
 from tests.orders import oracle
 
 
-@pytest.fixture(params=["small path", "compiled path"])
+@pytest.fixture(params=["small path", "compiled path", "narrow searches first"])
 def either_path(request, monkeypatch):
-    if request.param == "compiled path":
+    if request.param != "small path":
         monkeypatch.setattr(solver, "_SMALL", 2)
+    if request.param == "narrow searches first":
+        monkeypatch.setattr(tangle, "_EFFORTS", [(1, 1)])
 
 
 @pytest.mark.parametrize("with_knowledge", [False, True])

@@ -11,10 +11,13 @@ from a kept order in pairs that are tied. What the search reports is therefore w
 When a layer outgrows `width`, its dearest states are cut and the search is merely a good heuristic.
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from causalorder.compiled import kernel
@@ -25,8 +28,9 @@ from causalorder.orders.relaxation import Prices
 Array = NDArray[Any]
 
 _OPERATIONS_PER_CALL = 20_000_000
-_MOST_STEPS_IN_A_LAYER = 16_000_000
-_MOST_STEPS_KEPT = 80_000_000
+_RECENT = 20
+_MOST_STEPS_IN_A_LAYER = 10_000_000
+_MOST_STEPS_KEPT = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -42,40 +46,41 @@ class Found:
 class _Tariff(NamedTuple):
     """What appending a variable costs, laid out for the kernel."""
 
+    budget: float
+    tolerance: float
+    margins: Matrix
     dues: Matrix
-    """Row v: the reduced margins against v, dearest first, so that a hopeless step is dropped early."""
-    dearest: Indices
+    """``dues[u, v]`` is paid for appending v while u is unplaced."""
+    all_dues: Matrix
     offsets: Indices
-    """Rows ``offsets[v]:offsets[v + 1]`` of `corners` are the cycles through v, as (v, successor, predecessor)."""
-    corners: Indices
+    """Rows ``offsets[v]:offsets[v + 1]`` of `corners` are the cycles through v, as (successor, predecessor)."""
+    corners: Array
     prices: Matrix
 
     @classmethod
-    def of(cls, prices: Prices) -> "_Tariff":
+    def of(cls, margins: Matrix, prices: Prices, budget: float, tolerance: float) -> "_Tariff":
         corners = prices.cycles[:, [0, 1, 2, 1, 2, 0, 2, 0, 1]].reshape(-1, 3)
         by_variable = np.argsort(corners[:, 0], kind="stable")
-        return cls(
-            np.maximum(-np.sort(prices.reduced, axis=1), 0),
-            np.argsort(prices.reduced, axis=1),
-            np.searchsorted(corners[by_variable, 0], np.arange(len(prices.reduced) + 1)),
-            corners[by_variable],
-            prices.prices[by_variable // 3],
-        )
+        # Any due over the budget rules a step out, and a finite one can be added and taken off again.
+        dues = np.clip(prices.reduced, 0, 2 * budget)
+        offsets = np.searchsorted(corners[by_variable, 0], np.arange(len(margins) + 1))
+        others = np.ascontiguousarray(corners[by_variable, 1:], dtype=np.uint16)
+        return cls(budget, tolerance, margins, dues, dues.sum(axis=0), offsets, others, prices.prices[by_variable // 3])
 
 
 def search(margins: Matrix, prices: Prices, budget: float, width: int, tolerance: float, deadline: Deadline) -> Found:
     """Search the orders that pay at most `budget`, keeping at most `width` prefixes of each length."""
-    n, tariff = len(margins), _Tariff.of(prices)
-    sets, paths = np.zeros((1, (n + 63) // 64), dtype=np.uint64), np.zeros((1, n), dtype=np.int16)
+    n, tariff = len(margins), _Tariff.of(margins, prices, budget, tolerance)
+    sets, paths = np.zeros((1, (n + 63) // 64), dtype=np.uint64), np.zeros((1, 0), dtype=np.uint16)
     costs = np.zeros((1, 2))
     layers: list[tuple[Array, Array]] = []
     covered, steps_kept = np.inf, 0
-    for depth in range(n):
-        steps, step_costs = _steps(paths, costs, depth, budget, tolerance, margins, tariff, deadline)
+    for _ in range(n):
+        steps, step_costs = _steps(sets, paths, costs, tariff, deadline)
         if not len(steps):
             return Found(None, None, min(covered, budget))
         child, best, sets = _merge(sets, steps, step_costs)
-        costs = step_costs[best]
+        costs = step_costs.take(best, axis=0)
         if len(best) > width:
             cheapest = np.argpartition(costs[:, 1], width)
             covered = min(covered, costs[cheapest[width], 1])
@@ -83,38 +88,35 @@ def search(margins: Matrix, prices: Prices, budget: float, width: int, tolerance
             best, sets, costs = best[kept], sets[kept], costs[kept]
             layers.clear()
         elif covered == np.inf:
-            tied = step_costs[:, 0] <= costs[child, 0] + tolerance
-            layers.append((steps[tied], child[tied]))
+            tied = step_costs[:, 0] <= costs[:, 0].take(child) + tolerance
+            layers.append((steps.compress(tied, axis=0), child.compress(tied)))
             if (steps_kept := steps_kept + len(layers[-1][1])) > _MOST_STEPS_KEPT:
                 raise OutOfBudget
-        paths = paths[steps[best, 0]]
-        paths[:, depth] = steps[best, 1]
+        taken = steps.take(best, axis=0)
+        paths = np.concatenate([paths.take(taken[:, 0], axis=0), taken[:, 1:].astype(np.uint16)], axis=1)
     return Found(paths[0].astype(np.int64), _can_precede(layers) if covered == np.inf else None, min(covered, budget))
 
 
-def _steps(
-    paths: Array,
-    costs: Matrix,
-    depth: int,
-    budget: float,
-    tolerance: float,
-    margins: Matrix,
-    tariff: _Tariff,
-    deadline: Deadline,
-) -> tuple[Array, Matrix]:
-    """Extend a layer in slices short enough to keep the deadline and Ctrl-C."""
-    stride = max(1, _OPERATIONS_PER_CALL // margins.size)
-    steps, step_costs, count = [], [], 0
-    for start in range(0, len(paths), stride):
+def _steps(sets: Array, paths: Array, costs: Matrix, tariff: _Tariff, deadline: Deadline) -> tuple[Array, Matrix]:
+    """Extend a layer on every core, in slices short enough to keep the deadline and Ctrl-C."""
+    stride = max(16, _OPERATIONS_PER_CALL // tariff.margins.size)
+
+    def extend(start: int) -> tuple[Array, Matrix]:
         deadline.check()
-        some = _extend(paths, costs, start, min(start + stride, len(paths)), depth, budget, tolerance, margins, tariff)
-        if len(paths) <= stride:
-            return some
-        steps.append(some[0].copy())
-        step_costs.append(some[1].copy())
-        if (count := count + len(some[0])) > _MOST_STEPS_IN_A_LAYER:
-            raise OutOfBudget
-    return np.concatenate(steps), np.concatenate(step_costs)
+        return _extend(sets, paths, costs, start, min(start + stride, len(paths)), tariff)
+
+    if len(paths) <= stride:
+        return extend(0)
+    slices, count = [], 0
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        for some in pool.map(extend, range(0, len(paths), stride)):
+            slices.append(some)
+            if (count := count + len(some[0])) > _MOST_STEPS_IN_A_LAYER:
+                raise OutOfBudget
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return np.concatenate([steps for steps, _ in slices]), np.concatenate([step_costs for _, step_costs in slices])
 
 
 def _can_precede(layers: list[tuple[Array, Array]]) -> NDArray[np.bool_]:
@@ -134,71 +136,65 @@ def _can_precede(layers: list[tuple[Array, Array]]) -> NDArray[np.bool_]:
 
 
 @kernel
-def _extend(
-    paths: Array,
-    costs: Matrix,
-    start: int,
-    stop: int,
-    depth: int,
-    budget: float,
-    tolerance: float,
-    margins: Matrix,
-    tariff: _Tariff,
-) -> tuple[Array, Matrix]:
+def _extend(sets: Array, paths: Array, costs: Matrix, start: int, stop: int, tariff: _Tariff) -> tuple[Array, Matrix]:
     """The steps (state, variable) worth taking from these states, with the (loss, payment) after each."""
-    dues, dearest, offsets, corners, prices = tariff
-    n = len(margins)
+    budget, tolerance, margins, dues, all_dues, offsets, corners, prices = tariff
+    n, depth = len(margins), paths.shape[1]
     steps = np.empty(((stop - start) * (n - depth), 2), dtype=np.int32)
     step_costs = np.empty((len(steps), 2))
-    unplaced, drift = np.empty(n), np.empty(n)
+    unplaced, owed, drift = np.ones(n), all_dues.copy(), np.empty(n)
+    candidates = np.empty(n + 1, dtype=np.int64)
+    recent = max(0, depth - _RECENT)
     count = 0
     for state in range(start, stop):
-        path = paths[state]
+        # Neighbouring states differ in a few variables, so what each variable owes is updated rather than summed.
+        for word in range(sets.shape[1]):
+            changed = sets[state, word] ^ (sets[state - 1, word] if state > start else np.uint64(0))
+            while changed:
+                u = 64 * word + np.int64(trailing_zeros(changed))
+                changed &= changed - np.uint64(1)
+                sign = 1 - 2 * unplaced[u]
+                unplaced[u] += sign
+                for v in range(n):
+                    owed[v] += sign * dues[u, v]
+        affordable = 0
         for v in range(n):
-            unplaced[v] = 1.0
-        for p in range(depth):
-            unplaced[path[p]] = 0.0
+            candidates[affordable] = v
+            affordable += (unplaced[v] > 0) & (costs[state, 1] + owed[v] <= budget)
         first_step, drifted = count, False
-        for v in range(n):
-            if not unplaced[v]:
-                continue
-            paid = costs[state, 1]
-            for k in range(n):
-                if dues[v, k] == 0 or paid > budget:
-                    break
-                if unplaced[dearest[v, k]]:
-                    paid += dues[v, k]
-            if paid > budget:
-                continue
-            for k in range(offsets[v], offsets[v + 1]):
-                paid += prices[k] * (1 - unplaced[corners[k, 1]]) * unplaced[corners[k, 2]]
-            if paid > budget:
-                continue
-            lost = won = 0.0
-            for u in range(n):
-                if unplaced[u]:
-                    lost -= min(margins[v, u], 0.0)
-                    won += max(margins[v, u], 0.0)
-            # Would v do better at the very end, or anywhere earlier?
+        for candidate in range(affordable):
+            v = candidates[candidate]
+            # Would v do better anywhere earlier?
             gain = 0.0
             p = depth - 1
             while p >= 0 and gain <= tolerance:
-                gain += margins[v, path[p]]
+                gain += margins[v, paths[state, p]]
                 p -= 1
-            if lost > won + tolerance or gain > tolerance:
+            if gain > tolerance:
                 continue
             # Would a placed variable do better just after v? `drift` is its gain from moving to just before v.
             if not drifted:
                 drifted = True
-                for p in range(depth):
+                for p in range(recent, depth):
                     total = 0.0
                     for q in range(p + 1, depth):
-                        total -= margins[path[p], path[q]]
+                        total -= margins[paths[state, p], paths[state, q]]
                     drift[p] = total
-            p = depth - 1
-            while p >= 0 and drift[p] + margins[v, path[p]] <= tolerance:
-                p -= 1
-            if p >= 0:
+            for p in range(recent, depth):
+                gain = max(gain, drift[p] + margins[v, paths[state, p]])
+            if gain > tolerance:
+                continue
+            paid = costs[state, 1] + owed[v]
+            for k in range(offsets[v], offsets[v + 1]):
+                paid += prices[k] * (1 - unplaced[corners[k, 0]]) * unplaced[corners[k, 1]]
+            if paid > budget:
+                continue
+            lost = won = 0.0
+            for u in range(n):
+                margin = margins[v, u] if unplaced[u] else 0.0
+                lost -= min(margin, 0.0)
+                won += max(margin, 0.0)
+            if lost > won + tolerance:  # it would do better at the very end
                 continue
             if lost == 0:
                 count = first_step
@@ -207,7 +203,7 @@ def _extend(
             count += 1
             if lost == 0:
                 break
-    return steps[:count], step_costs[:count]
+    return steps[:count].copy(), step_costs[:count].copy()
 
 
 @kernel

@@ -34,6 +34,10 @@ class Prices:
     """Rows (a, b, c), each for the cycle a -> b -> c -> a."""
     prices: Matrix
 
+    def reversed(self) -> "Prices":
+        """The same prices, for building orders from the far end."""
+        return Prices(self.bound, -self.reduced, self.cycles[:, ::-1], self.prices)
+
 
 class Relaxation:
     """Prices that improve with each call of `tighten`."""
@@ -56,10 +60,6 @@ class Relaxation:
                     return
                 sweeps = min(at_once, _SWEEPS_PER_ROUND - done)
                 _ascend(self._position, self._reduced, self._triples, self._prices, self._step, sweeps)
-
-    def rounded(self) -> Indices:
-        """The order nearest to the relaxed solution. It may break the knowledge."""
-        return np.argsort(self._position.sum(axis=0) - self._position.sum(axis=1), kind="stable")
 
     def prices(self) -> Prices:
         """The present prices, with their bound worked out afresh so that no rounding error builds up."""

@@ -43,7 +43,7 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline) -> Solution:
     if not large:
         return Solution(Ties(margins, firm, tolerance, Deadline()), True, 0.0, firm)
 
-    from causalorder.orders.tangle import untangle
+    from causalorder.orders.tangle import Tangle
 
     one_answer = firm.copy()
     complete, gap = True, 0.0
@@ -51,11 +51,11 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline) -> Solution:
         cells = np.ix_(nodes, nodes)
         untied = margins[cells] != 0
         fair_share = len(nodes) / sum(map(len, large[position:]))
-        found = untangle(margins[cells], tolerance, deadline.share(0.95 * fair_share))
+        found = Tangle(margins[cells], tolerance, deadline.share(0.95 * fair_share))
         one_answer[cells] = untied & ahead(found.order)
         if found.can_precede is not None:
             firm[cells] = untied & ~found.can_precede.T
-        elif found.gap:
+        elif found.gap > 0:
             firm[cells] = one_answer[cells]
         complete, gap = complete and found.can_precede is not None, gap + found.gap
     if complete:

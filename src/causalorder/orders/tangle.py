@@ -5,8 +5,6 @@ a good answer whenever time runs out. Annealing lowers the best known loss, the 
 search over prefixes tries to cover the gap between the two.
 """
 
-from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, lcm
 
@@ -16,56 +14,87 @@ from numpy.typing import NDArray
 from causalorder import progress
 from causalorder.orders.deadline import Deadline, OutOfBudget
 from causalorder.orders.insertion import anneal
-from causalorder.orders.margins import Indices, Matrix, first_guess, loss
+from causalorder.orders.margins import Matrix, first_guess, loss
 from causalorder.orders.prefixes import search
-from causalorder.orders.relaxation import Relaxation
+from causalorder.orders.relaxation import Prices, Relaxation
 
+_EFFORTS = ((8, 64), (64, 512), (1024, 4096))
+"""Sweeps of annealing and width of search, for each turn."""
 _BYTES_FOR_A_LAYER = 600_000_000
-_HOPELESS_SHARE_OF_GAP = 0.02
+_PROMISING_SHARE_OF_GAP = 0.08
+_LONG_ANNEAL = 20_000
 
 
-@dataclass(frozen=True)
-class Untangled:
-    """The best order found, and how far from the best it may be. `can_precede` is None if the search was cut short."""
+class Tangle:
+    """Works on construction, until it knows which way each untied pair goes in the best orders or time is up.
 
-    order: Indices
-    gap: float
-    can_precede: NDArray[np.bool_] | None
+    Attributes:
+        order: The best order found.
+        can_precede: Which pairs can go which way in a best order; None if the search was cut short.
+    """
 
+    def __init__(self, margins: Matrix, tolerance: float, deadline: Deadline) -> None:
+        self._margins, self._tolerance, self._deadline = margins, tolerance, deadline
+        self._slack = 1000 * tolerance  # payments are longer sums than losses, and a wider budget is always safe
+        self._relaxation, self._rng = Relaxation(margins), np.random.default_rng(0)
+        self._bound = 0.0
+        self.order = first_guess(margins)
+        self.can_precede: NDArray[np.bool_] | None = None
+        with progress.task(f"Ordering {len(margins)} variables that cycles join") as self._advance:
+            self._solve()
 
-def untangle(margins: Matrix, tolerance: float, deadline: Deadline) -> Untangled:
-    """Find which way each untied pair goes in the best orders, or come as near as the deadline allows."""
-    n, rng = len(margins), np.random.default_rng(0)
-    relaxation = Relaxation(margins)
-    widest = _BYTES_FOR_A_LAYER // (4 * n + 64)
-    order, bound = first_guess(margins), 0.0
-    slack = 1000 * tolerance  # payments are longer sums than losses, and a wider budget is always safe
-    rounds, sweeps, width = max(3, n // 6), 8, 64
-    with progress.task(f"Ordering {n} variables that cycles join") as advance, suppress(OutOfBudget):
-        while True:
-            advance(0)
-            order = anneal(margins, order, sweeps, rng, deadline.share(0.4))
-            relaxation.tighten(rounds, deadline.share(0.6))
-            prices = relaxation.prices()
-            bound = max(bound, prices.bound)
-            if width:
-                budget = loss(margins, order) - prices.bound + slack
-                found = search(margins, prices, budget, width, tolerance, deadline)
-                if found.order is not None:
-                    if found.can_precede is not None:
-                        return Untangled(found.order, 0.0, found.can_precede)
-                    order = min(order, found.order, key=lambda candidate: loss(margins, candidate))
-                bound = max(bound, prices.bound + found.covered - slack)
-                if width == widest:
-                    break
-                if width > 64 and found.covered < _HOPELESS_SHARE_OF_GAP * budget and n > 100:
-                    width = 0
-                else:
-                    width = widest if width >= 4096 else 8 * width
+    @property
+    def gap(self) -> float:
+        """How much less than `order` some order might lose."""
+        if self.can_precede is not None:
+            return 0.0
+        gap = loss(self._margins, self.order) - _rounded_up(self._bound - self._slack, self._margins, self._tolerance)
+        return gap if gap > 2 * self._slack else 0.0
+
+    def _solve(self) -> None:
+        n = len(self._margins)
+        for turn, (sweeps, width) in enumerate(_EFFORTS):
+            prices = self._improve(sweeps, min(max(3, n // 6), 30) * 2**turn)
+            forwards = self._search(prices, width, self._deadline.share(0.3))
+            if self.can_precede is not None or self._deadline.left <= 0:
+                return
+        # The search is widest near its start, and often much narrower from one end than from the other.
+        backwards = self._search(prices, width, self._deadline.share(0.3), backwards=True)
+        if self.can_precede is not None:
+            return
+        if max(forwards, backwards) >= _PROMISING_SHARE_OF_GAP * (loss(self._margins, self.order) - prices.bound):
+            self._search(prices, _BYTES_FOR_A_LAYER // (2 * n + 100), self._deadline, backwards=backwards > forwards)
+        else:
+            for _ in range(3):
+                prices = self._improve(_LONG_ANNEAL, 100)
+            if n <= 150:
+                self._search(prices, 8 * width, self._deadline)
+
+    def _improve(self, sweeps: int, rounds: int) -> Prices:
+        self._advance(0)
+        self.order = anneal(self._margins, self.order, sweeps, self._rng, self._deadline.share(0.3))
+        self._relaxation.tighten(rounds, self._deadline.share(0.4))
+        prices = self._relaxation.prices()
+        self._bound = max(self._bound, prices.bound)
+        return prices
+
+    def _search(self, prices: Prices, width: int, deadline: Deadline, *, backwards: bool = False) -> float:
+        """Take in what one search finds, and return how much of the gap it covered."""
+        self._advance(0)
+        budget = loss(self._margins, self.order) - prices.bound + self._slack
+        margins, prices = (-self._margins, prices.reversed()) if backwards else (self._margins, prices)
+        try:
             deadline.check()
-            rounds, sweeps = min(2 * rounds, 200), min(8 * sweeps, 50_000)
-    gap = loss(margins, order) - _rounded_up(bound - slack, margins, tolerance)
-    return Untangled(order, gap if gap > 2 * slack else 0.0, None)
+            found = search(margins, prices, budget, width, self._tolerance, deadline)
+        except OutOfBudget:
+            return 0.0
+        if found.order is not None:
+            met = found.order[::-1].copy() if backwards else found.order
+            self.order = min(met, self.order, key=lambda order: loss(self._margins, order))
+        if found.can_precede is not None:
+            self.can_precede = found.can_precede.T if backwards else found.can_precede
+        self._bound = max(self._bound, prices.bound + found.covered)
+        return found.covered
 
 
 def _rounded_up(bound: float, margins: Matrix, tolerance: float) -> float:
