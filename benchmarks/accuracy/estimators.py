@@ -74,7 +74,7 @@ def main() -> None:
     print("| Scenario | Estimator | Bias | Coverage | Mean width |\n|---|---|---|---|---|")
     for name, scenario in SCENARIOS.items():
         for estimator in ESTIMATORS:
-            result = performance(scenario, estimator, repeats=2000)
+            result = performance(scenario, estimator, repeats=1000)
             print(f"| {name} | {estimator} | {result.bias:+.3f} | {result.coverage:.1%} | {result.width:.2f} |")
     print("\n| Sets fitted | Reported error | Actual error | Error of the interval's ends |\n|---|---|---|---|")
     for max_sets in (30, 100):

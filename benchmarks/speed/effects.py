@@ -165,7 +165,15 @@ def rows():
         growth = timed(ours, 10 * size, count, options).seconds / timing.seconds
         name = "DoubleML" if options.get("estimator") == "doubly-robust" else "statsmodels loop"
         note = f"peer scaled up from {PEER_SETS} sets" * (count > PEER_SETS)
-        yield Row(feature, f"{size:,} rows, {count:,} sets", timing, name, _loop(size, count, options), growth, note)
+        yield Row(
+            feature,
+            f"{size:,} rows, {count:,} set{'s' * (count > 1)}",
+            timing,
+            name,
+            _loop(size, count, options),
+            growth,
+            note,
+        )
     one_set = _loop(2000, PEER_SETS, {}).seconds / PEER_SETS
     larger = [(f"Whole analysis, {count} variables", analysis, count) for count in (10, 20, 30)]
     for feature, job, argument in (*larger, ("Over a graph's parent sets", from_graph, 12)):

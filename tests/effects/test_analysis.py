@@ -130,4 +130,6 @@ def test_the_command_refuses_in_one_sentence(cli, files):
 def test_the_default_path_loads_no_slow_library(files):
     command = [sys.executable, "-X", "importtime", "-m", "causalorder", *files]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "causalorder.effects" in imports and "sklearn" not in imports and "scipy.stats" not in imports
+    assert "causalorder.effects" in imports and not any(
+        name in imports for name in ("sklearn", "scipy.stats", "llvmlite")
+    )

@@ -153,7 +153,7 @@ def test_a_set_that_determines_the_treatment_is_left_out_and_said_so():
 
 
 def test_a_ratio_is_withheld_when_a_group_has_no_events():
-    data = pd.DataFrame({"t": [0, 1] * 50, "y": [0, 1] * 10 + [0] * 80})
+    data = pd.DataFrame({"t": [0] * 5 + [1] * 50_000, "y": [0] * 5 + [0, 1] * 25_000})
     effect = effect_of(data, ["t", "y"])
     assert [s.measure for s in effect.summaries] == ["risk difference"] and "no risk ratio" in said(effect, "measure")
     with pytest.raises(InputError, match="no risk ratio"):

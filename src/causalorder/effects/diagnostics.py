@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from causalorder.effects.check import Check
 from causalorder.effects.fitting import FittedSets
 from causalorder.effects.method import Method
-from causalorder.effects.mixture import Summary
+from causalorder.effects.mixture import TAIL, Summary
 from causalorder.effects.predecessors import Predecessors
-from causalorder.effects.sample import Floats, Sample
+from causalorder.effects.sample import NEGLIGIBLE, Floats, Sample
 from causalorder.effects.weighting import Assignment, assignment
 from causalorder.effects.wording import numbers, percent
 from causalorder.names import listed
@@ -36,6 +36,13 @@ def all_checks(
         yield _balance(sample, method, model, terms, where)
     if len(fitted):
         yield from _e_values(sample, summaries)
+
+
+def unmeasured(sample: Sample, source: Predecessors) -> dict[str, float]:
+    """The variables that the data lack, each with the weight with which it precedes the treatment, largest first."""
+    names = [name for name in sample.unmeasured if name in source.adjusted]
+    shares = {name: float(source.shares @ source.members[:, source.names.index(name)]) for name in names}
+    return {name: shares[name] for name in sorted(names, key=lambda name: -shares[name]) if shares[name] >= NEGLIGIBLE}
 
 
 def e_value(ratio: float) -> float:
@@ -74,15 +81,13 @@ def _rows(sample: Sample, method: Method) -> Iterator[Check]:
 
 def _orders(sample: Sample, source: Predecessors, sets: FittedSets, leading: Sequence[Summary]) -> Iterator[Check]:
     treatment, outcome = sample.treatment, sample.outcome
-    if missing := {name: source.adjusted[name] for name in sample.unmeasured if name in source.adjusted}:
-        shown = [f"{name} ({percent(missing[name])})" for name in sorted(missing, key=lambda name: -missing[name])]
-        yield Check(
-            "unmeasured",
-            f"Unmeasured confounding: not in the data, yet before {treatment} with the weight shown: {listed(shown)}. "
-            "The estimate does not remove that confounding.",
-            True,
-            missing,
+    if missing := unmeasured(sample, source):
+        shown = listed(f"{name} ({percent(share)})" for name, share in missing.items())
+        text = (
+            f"Unmeasured confounding, which the estimate does not remove: {shown} may precede {treatment}, "
+            f"with the weight shown, but {'is' if len(missing) == 1 else 'are'} not in the data."
         )
+        yield Check("unmeasured", text, max(missing.values()) >= TAIL, missing)
     for summary in leading:
         if summary.sign_change:
             yield Check(
@@ -93,7 +98,7 @@ def _orders(sample: Sample, source: Predecessors, sets: FittedSets, leading: Seq
             )
     if share := float(sets.weights @ sets.outcome_first):
         text = f"Orders with {percent(share)} of the weight put {outcome} before {treatment}, and so assume no effect."
-        yield Check("outcome first", text, share >= 0.025, {"share": share})
+        yield Check("outcome first", text, share >= TAIL, {"share": share})
     if share := float(sets.weights @ ~sets.estimable):
         text = (
             f"Adjustment sets with {percent(share)} of the weight give no estimate, because they leave {treatment} "

@@ -13,7 +13,7 @@ import pandas as pd
 from causalorder.display import Displayable
 from causalorder.effects import wording
 from causalorder.effects.check import Check
-from causalorder.effects.diagnostics import all_checks
+from causalorder.effects.diagnostics import all_checks, unmeasured
 from causalorder.effects.fitting import FittedSets, Fitter
 from causalorder.effects.method import Method
 from causalorder.effects.mixture import TAIL, Estimates, Summary
@@ -74,7 +74,8 @@ class Effect(Displayable):
         estimates, notes = {}, list(fitter.notes)
         for measure in measures:
             found = Estimates.of(sets, measure)
-            if sets.weights @ (sets.estimable & ~found.defined) < TAIL / 10:
+            undefined = sets.estimable & (~found.defined | (~sets.outcome_first & _has_empty_cell(sample, measure)))
+            if sets.weights @ undefined < TAIL / 10:
                 estimates[measure] = found
                 continue
             fix = "standardisation keeps risks in range unless a group has no events"
@@ -144,7 +145,7 @@ class Effect(Displayable):
     @property
     def unmeasured(self) -> tuple[str, ...]:
         """Variables that may precede the treatment but are not in the data."""
-        return tuple(name for name in self._sample.unmeasured if name in self._source.adjusted)
+        return tuple(unmeasured(self._sample, self._source))
 
     @property
     def cautions(self) -> tuple[Check, ...]:
@@ -163,7 +164,7 @@ class Effect(Displayable):
 
     @property
     def headline(self) -> str:
-        """The answer in a sentence."""
+        """The answer in a sentence, followed by anything that it must not be read without."""
         opening = f"Over {self.over}, the effect of {self.treatment} on {self.outcome} is"
         if self._sets.outcome_first.all():
             return f"{opening} zero by assumption, because {self.outcome} comes first."
@@ -172,10 +173,15 @@ class Effect(Displayable):
         text = "; ".join(
             wording.figure(s.estimate, s.low, s.high, "95% interval ") + link + s.contrast for s in leading
         )
-        unadjusted = f", unadjusted because no measured variable precedes {self.treatment}" * (
-            not self._sets.members.any()
-        )
-        return f"{opening} {'an' if self.measure[0] == 'o' else 'a'} {self.measure} of {text}{unadjusted}."
+        sentences = [f"{opening} {'an' if self.measure[0] == 'o' else 'a'} {self.measure} of {text}."]
+        if not self._sets.members.any():
+            sentences.append(f"It is unadjusted, because no measured variable precedes {self.treatment}.")
+        if self.outcome_first >= TAIL:
+            share = wording.percent(self.outcome_first)
+            sentences.append(f"That counts as no effect the {share} of the weight in which {self.outcome} comes first.")
+        if self.sign_change:
+            sentences.append("The sign depends on the order.")
+        return " ".join(sentences)
 
     @cached_property
     def questions(self) -> tuple[Question, ...]:
@@ -240,7 +246,12 @@ class Effect(Displayable):
         }
 
     def __repr__(self) -> str:
-        sets = f"{self.n_sets:,} adjustment set{'s' * (self.n_sets != 1)}"
-        return (
-            f"{self.headline}\n{sets}, {self.rows_used:,} rows.{' The sign depends on the order.' * self.sign_change}"
-        )
+        return f"{self.headline}\n{self.n_sets:,} adjustment set{'s' * (self.n_sets != 1)}, {self.rows_used:,} rows."
+
+
+def _has_empty_cell(sample: Sample, measure: str) -> bool:
+    """Whether some arm has no events, or for odds nothing else. A model's near-zero risk there would look precise."""
+    if not (sample.levels and measure.endswith("ratio")):
+        return False
+    risks = np.bincount(sample.arms, sample.y) / np.bincount(sample.arms)
+    return bool(risks.min() == 0 or (measure == "odds ratio" and risks.max() == 1))

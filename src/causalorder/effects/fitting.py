@@ -94,12 +94,13 @@ class Fitter:
     def fit(self, answer: Predecessors) -> FittedSets:
         """Estimate the effect under the sets of `answer`."""
         members, row_of = answer.merged(self.sample.covariates)
-        shares = np.bincount(row_of, answer.shares)
+        shares = np.bincount(row_of, answer.shares).astype(np.float64, copy=False)
         weights, draws = self._drawn(members, shares)
         chosen = np.flatnonzero(weights)
         zero = members[chosen, -1]
         width = len(self.sample.contrasts) + 1
-        fits = Fits(*np.zeros((3, len(chosen), width)), np.ones(len(chosen), dtype=np.int64))
+        values, variances, covariances = np.zeros((3, len(chosen), width))
+        fits = Fits(values, variances, covariances, np.ones(len(chosen), dtype=np.int64))
         fits.values[:, 0] = self.sample.centres[-1]
         if not zero.all():
             for whole, part in zip(fits, self._fits(members[chosen[~zero]]), strict=True):

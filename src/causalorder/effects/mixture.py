@@ -90,7 +90,7 @@ class Estimates(NamedTuple):
     @property
     def defined(self) -> NDArray[np.bool_]:
         """True for each set that gives every contrast."""
-        return np.isfinite(self.values).all(axis=1)
+        return np.isfinite(self.values.sum(axis=1))
 
     def shown(self, values: Any) -> Any:
         """Back from the scale of the analysis."""

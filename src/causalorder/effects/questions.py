@@ -38,7 +38,7 @@ class Answer:
         return knowledge_line(self.early, self.late)
 
     def __str__(self) -> str:
-        shown = figure(self.estimate, self.low, self.high)
+        shown = "no effect" if self.low == self.high in (0, 1) else figure(self.estimate, self.low, self.high)
         return f"If {self.early} comes before {self.late} ({percent(self.share)} of the weight): {shown}"
 
 
@@ -93,7 +93,7 @@ def next_questions(
             break
         name, answers = source.names[v], []
         for early, late, side in ((name, source.treatment, True), (source.treatment, name, False)):
-            kept = np.bincount(rows, weights * (source.members[:, v] == side), len(sets.weights))
+            kept = np.bincount(rows, weights * (source.members[:, v] == side), len(sets.weights)).astype(np.float64)
             answers.append(Answer(early, late, float(kept.sum()), *estimates.mixed(column, kept)))
         explains = min(1.0, float(explained[column, v] / doubt[column]))
         questions.append(Question(name, source.treatment, contrasts[column], explains, *answers))

@@ -6,18 +6,19 @@ determine is skipped. Classical errors need nothing more. Robust errors need eac
 products over blocks of rows that stay in the processor's cache.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder.compiled import kernel
 from causalorder.effects.influence import Fits, moments, small_sample
 from causalorder.effects.sample import Floats, Sample
 from causalorder.table import COLLINEAR
 
 _ROWS_IN_A_BLOCK = 512
+_steps_before_compiling = 300_000
 
 
 class Regression:
@@ -35,7 +36,7 @@ class Regression:
         included = np.ascontiguousarray(members[:, sample.owner])
         directions = np.zeros((len(members), len(scales) + 1, len(self._gram)))
         ranks = np.zeros(len(members), dtype=np.int64)
-        _solve(self._gram, included, directions, ranks)
+        _solver(len(members), len(self._gram))(self._gram, included, directions, ranks)
         estimable = (ranks > 0) & (ranks + 1 < n)
         freedom = np.where(estimable, n - ranks - 1, 1)
         projections = directions @ self._gram[-1]
@@ -88,7 +89,20 @@ def _blocks(sample: Sample) -> Iterator[tuple[slice, NDArray[np.intp] | None]]:
         yield slice(edges[first], edges[end]), starts[first:end] - starts[first]
 
 
-@kernel
+def _solver(sets: int, columns: int) -> Callable[..., None]:
+    """`_solve` as plain Python until it has cost a fraction of what loading numba does. The digits are the same."""
+    global _steps_before_compiling
+    _steps_before_compiling -= sets * columns**2 + columns**3 // 3
+    return _solve if _steps_before_compiling > 0 else _compiled()
+
+
+@cache
+def _compiled() -> Callable[..., None]:
+    from causalorder.compiled import kernel
+
+    return kernel(_solve)
+
+
 def _solve(gram: Floats, included: NDArray[np.bool_], directions: Floats, ranks: NDArray[np.int64]) -> None:
     """For each set, the combination of columns that is its residual, then the treatment's rows of its inverse Gram.
 
@@ -114,7 +128,7 @@ def _solve(gram: Floats, included: NDArray[np.bool_], directions: Floats, ranks:
                 for j in range(i):
                     entry -= factor[rank, j] * factor[i, j]
                 factor[rank, i] = entry / factor[i, i]
-                left -= factor[rank, i] ** 2
+                left -= factor[rank, i] * factor[rank, i]
             if column < size - 1 and left > COLLINEAR:
                 factor[rank, rank] = np.sqrt(left)
                 kept[rank] = column

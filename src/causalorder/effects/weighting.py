@@ -29,7 +29,7 @@ class Assignment(NamedTuple):
     @property
     def determined(self) -> bool:
         """Whether the covariates all but fix the treatment, so that no comparable rows differ in it."""
-        return self.explained > 1 - 1e-9 or (self.rarest is not None and np.median(self.rarest) < 1e-7)
+        return self.explained > 1 - 1e-9 or (self.rarest is not None and float(np.median(self.rarest)) < 1e-7)
 
 
 def assignment(sample: Sample, members: NDArray[np.bool_]) -> Assignment:

@@ -37,6 +37,8 @@ def _show_answers(analysis: "EffectAnalysis") -> None:
             first = summary is effect.summaries[0]
             spreads = [f"{value:.3g}" for value in (summary.sampling_error, summary.order_doubt)]
             shown = figure(summary.estimate, summary.low, summary.high) + " sign changes" * summary.sign_change
+            if effect.outcome_first > 1 - 1e-12:
+                shown = "no effect, by assumption"
             rows.append([effect.over * first, f"{summary.measure}, {summary.contrast}", shown, *spreads])
     table(["Over", "Measure", "Estimate (95% interval)", "Sampling error", "Order doubt"], rows)
     ratios = any(summary.is_ratio for summary in analysis.headline.summaries)
