@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -85,6 +85,20 @@ class PairScores(Displayable):
         """The scores as a square DataFrame in which row causes column."""
         return pd.DataFrame(self.values, index=list(self.names), columns=list(self.names), copy=True)
 
+    def restricted_to(self, names: Sequence[str]) -> PairScores:
+        """The scores, knowledge and replies among some of the variables."""
+        require_known(names, self.names, "The variable", "the scores")
+        wanted = set(names)
+        kept = np.array([name in wanted for name in self.names])
+        return replace(
+            self,
+            names=tuple(sorted(wanted)),
+            values=self.values[kept][:, kept],
+            knowledge=self.knowledge.restricted_to(sorted(wanted)),
+            counts=None if self.counts is None else self.counts[kept][:, kept],
+            exchanges={pair: said for pair, said in self.exchanges.items() if wanted.issuperset(pair)},
+        )
+
     def settled(self, knowledge: Knowledge | None = None) -> tuple[NDArray[np.float64], Knowledge]:
         """The matrix without gaps, and all the knowledge that binds it.
 
@@ -114,6 +128,8 @@ class PairScores(Displayable):
 
 
 def _numbers(cells: NDArray[Any], names: tuple[str, ...]) -> NDArray[np.float64]:
+    if cells.dtype == np.float32:  # through its digits, so that 0.1 + 0.2 still ties with 0.3
+        return cells.astype(str).astype(np.float64)
     if cells.dtype.kind in "biuf":
         return cells.astype(np.float64, copy=False)
     np.fill_diagonal(cells, 0)

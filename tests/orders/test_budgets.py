@@ -5,7 +5,7 @@ import pytest
 
 import causalorder as co
 from causalorder.orders import best as best_module
-from causalorder.orders import prefixes
+from causalorder.orders import counting, prefixes
 from tests.orders import oracle
 
 
@@ -34,6 +34,7 @@ def test_uncounted_orders_are_sampled_within_the_stated_error(monkeypatch):
     scores.iloc[[0, 1, 2], [1, 2, 0]] = np.eye(3)
     exact = co.optimal_orders(scores)
     monkeypatch.setattr(best_module, "_MOST_SETS_TO_COUNT", 0)
+    monkeypatch.setattr(counting, "_BATCH", 1)
     sampled = co.optimal_orders(scores)
     assert (sampled.count, sampled.proved, exact.sampling_error) == (None, True, 0)
     assert 0 < sampled.sampling_error < 0.05

@@ -18,6 +18,7 @@ ScoresFile = Annotated[Path | None, typer.Option("--scores", metavar="FILE", hel
 ReportFile = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a self-contained HTML report.")
 ]
+Columns = Annotated[list[str] | None, typer.Option("--columns", metavar="A,B,...", help="Use only these variables.")]
 TimeLimit = Annotated[float, typer.Option("--time-limit", metavar="SECONDS", help="Stop searching after this long.")]
 Device = Annotated[
     str, typer.Option("--device", help="Where an in-process model runs: auto (a GPU if there is one), cpu, cuda, mps.")
@@ -29,3 +30,10 @@ def knowledge_from(path: Path | None) -> "Knowledge | None":
     from causalorder import io
 
     return None if path is None else io.read_knowledge(path)
+
+
+def names_from(lists: list[str] | None) -> list[str]:
+    """The names in an option that takes them between commas, and may be repeated."""
+    from causalorder import io
+
+    return list(dict.fromkeys(name for text in lists or () for name in io.split_names(text)))

@@ -27,7 +27,7 @@ from causalorder.scores import PairScores
 if TYPE_CHECKING:
     from causalorder.orders.chains import Chains
 
-_MOST_SETS_TO_COUNT = 1_000_000
+_MOST_SETS_TO_COUNT = 500_000
 _MOST_SETS_FOR_PRECEDENCE = 200_000
 _ORDERS_IN_JSON = 100
 

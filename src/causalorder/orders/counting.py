@@ -7,13 +7,17 @@ follows the number of distinct sets met: thousands, where the orders number 1e26
 """
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from enum import Enum
+from itertools import cycle
 from math import comb
 
 from causalorder import bitsets, progress
 from causalorder.orders.deadline import Deadline, OutOfBudget
 from causalorder.orders.ties import Ties
+
+_BATCH = 256
 
 
 class Cut(Enum):
@@ -28,36 +32,52 @@ Plan = dict[int, tuple[Cut, list[int]]]
 """For each set of two or more variables, how it is cut and the sets that result."""
 
 
-def extend_plan(
-    plan: Plan, roots: Iterable[int], ties: Ties, neighbours: Sequence[int], most: int, deadline: Deadline
-) -> list[int]:
-    """Break down `roots` and all that they lead to. Returns the new sets, each after those that it leads to."""
-    new: Plan = {}
-    pending = list(roots)
-    with progress.task("Counting the best orders") as advance:
+@dataclass(frozen=True)
+class Cutter:
+    """Breaks sets down, mostly from one end: keeping to an end is what makes the same sets recur."""
+
+    ties: Ties
+    neighbours: Sequence[int]
+    from_first: bool
+
+    def steps(self, roots: Iterable[int], known: Plan, new: Plan) -> Iterator[None]:
+        """Add to `new` the `roots` and all that they lead to, pausing every `_BATCH` sets."""
+        pending = list(roots)
         while pending:
             within = pending.pop()
-            if within in plan or within in new or not within & within - 1:
-                continue
-            if len(new) % 64 == 63:
-                deadline.check()
-                advance(64)
-                if len(new) > most:
-                    raise OutOfBudget
-            new[within] = cut = _cut(within, ties, neighbours)
-            pending += cut[1]
-    plan.update(new)
-    return sorted(new, key=int.bit_count)
+            if within not in new and within not in known and within & within - 1:
+                new[within] = cut = self._cut(within)
+                pending += cut[1]
+                if not len(new) % _BATCH:
+                    yield
+
+    def _cut(self, within: int) -> tuple[Cut, list[int]]:
+        if len(parts := bitsets.connected_parts(within, self.neighbours)) > 1:
+            return Cut.APART, parts
+        first, ends = self.from_first, self.ties.ends(within, first=self.from_first)
+        # Many causes of one effect fall apart only from the far end, so take that when it has far fewer choices.
+        if ends & ends - 1 or not ends:
+            others = self.ties.ends(within, first=not first)
+            if not ends or 0 < 2 * others.bit_count() <= ends.bit_count():
+                first, ends = not first, others
+        return Cut.FIRST if first else Cut.LAST, [within ^ 1 << v for v in bitsets.members(ends)]
 
 
-def _cut(within: int, ties: Ties, neighbours: Sequence[int]) -> tuple[Cut, list[int]]:
-    if len(parts := bitsets.connected_parts(within, neighbours)) > 1:
-        return Cut.APART, parts
-    cut, ends = Cut.FIRST, ties.ends(within, first=True)
-    # Many causes of one effect fall apart only from the far end, so work at whichever end offers fewer choices.
-    if ends & ends - 1 and 0 < (lasts := ties.ends(within, first=False)).bit_count() < ends.bit_count():
-        cut, ends = Cut.LAST, lasts
-    return cut, [within ^ 1 << v for v in bitsets.members(ends)]
+def race(
+    cutters: Sequence[Cutter], roots: Sequence[int], known: Plan, most: int, deadline: Deadline
+) -> tuple[Cutter, Plan]:
+    """Let the cutters take turns, and return the first to finish with its new sets, each after those that it leads to."""
+    plans: list[Plan] = [{} for _ in cutters]
+    runners = [(cutter, plan, cutter.steps(roots, known, plan)) for cutter, plan in zip(cutters, plans, strict=True)]
+    with progress.task("Counting the best orders") as advance:
+        for cutter, plan, steps in cycle(runners):
+            if next(steps, plan) is plan:
+                return cutter, {within: plan[within] for within in sorted(plan, key=int.bit_count)}
+            deadline.check()
+            advance(_BATCH)
+            if len(plan) > most:
+                break
+    raise OutOfBudget
 
 
 class Counts:
@@ -67,18 +87,23 @@ class Counts:
         self.ties = ties
         self.plan: Plan = {}
         self._counts = dict.fromkeys([0, *(1 << v for v in range(ties.size))], 1)
-        self.sets = self.learn([ties.everything], most, deadline)
+        # One end is often many times cheaper than the other, and nothing tells which in advance.
+        cutters = [Cutter(ties, ties.neighbours, from_first) for from_first in (True, False)]
+        self.cutter, plan = race(cutters, [ties.everything], {}, most, deadline)
+        self.sets = list(plan)
         """The sets that the whole leads to, smallest first."""
+        self._add(plan)
 
     def __getitem__(self, within: int) -> int:
         return self._counts[within]
 
-    def learn(self, roots: Iterable[int], most: int, deadline: Deadline) -> list[int]:
+    def learn(self, roots: Sequence[int], most: int) -> None:
         """Count these sets too, meeting at most `most` new ones on the way."""
+        self._add(race([self.cutter], roots, self.plan, most, Deadline())[1])
+
+    def _add(self, plan: Plan) -> None:
         counts = self._counts
-        new = extend_plan(self.plan, roots, self.ties, self.ties.neighbours, most, deadline)
-        for within in new:
-            cut, children = self.plan[within]
+        for within, (cut, children) in plan.items():
             if cut is Cut.APART:
                 count, size = 1, 0
                 for part in children:
@@ -87,7 +112,7 @@ class Counts:
             else:
                 count = sum([counts[child] for child in children])
             counts[within] = count
-        return new
+        self.plan.update(plan)
 
     def draw(self, rng: random.Random) -> list[int]:
         """One best order, each equally likely."""

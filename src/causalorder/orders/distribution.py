@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from causalorder import bitsets
 from causalorder.display import Displayable
@@ -83,11 +84,16 @@ class OrderDistribution(Displayable, ABC):
 
     def predecessor_sets(self, name: str) -> Shares[frozenset[str]]:
         """Each set of variables that comes before `name` in some order, with its share of the orders."""
-        [v] = self._problem.indices([name])
-        shares = self._shares(
-            lambda: self._exact_predecessors(v), lambda: bitsets.to_masks(self._ranks < self._ranks[:, [v]])
+        return self._predecessors(name).renamed(lambda mask: frozenset(self._named(bitsets.members(mask))))
+
+    def predecessor_table(self, name: str) -> tuple[NDArray[np.bool_], Matrix, float]:
+        """`predecessor_sets` as arrays: a row over `names` for each set, the shares, and their sampling error."""
+        shares = self._predecessors(name)
+        return (
+            bitsets.to_matrix(list(shares), len(self.names)),
+            np.fromiter(shares.values(), float),
+            shares.sampling_error,
         )
-        return shares.renamed(lambda mask: frozenset(self._named(bitsets.members(mask))))
 
     def tally(self, points: Mapping[Pair, int]) -> Shares[int]:
         """The distribution of the sum of ``points[a, b]`` over the pairs that an order has as `a` before `b`."""
@@ -123,6 +129,12 @@ class OrderDistribution(Displayable, ABC):
 
     def _exact_tally(self, points: Mapping[tuple[int, int], int]) -> Mapping[int, float]:
         raise OutOfBudget
+
+    def _predecessors(self, name: str) -> Shares[int]:
+        [v] = self._problem.indices([name])
+        return self._shares(
+            lambda: self._exact_predecessors(v), lambda: bitsets.to_masks(self._ranks < self._ranks[:, [v]])
+        )
 
     def _named(self, indices: Iterable[int]) -> tuple[str, ...]:
         return tuple(map(self.names.__getitem__, indices))

@@ -5,9 +5,10 @@ Either can have exponentially many values. Both then raise `OutOfBudget`, and th
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 from causalorder import bitsets
-from causalorder.orders.counting import Counts, Cut, Plan, extend_plan
+from causalorder.orders.counting import Counts, Cut, race
 from causalorder.orders.deadline import Deadline, OutOfBudget
 
 _MOST_SETS = 150_000
@@ -33,7 +34,7 @@ def predecessor_shares(counts: Counts, v: int) -> dict[int, float]:
                 seen.add(rest)
                 pending.append(rest)
     prefixes = [ties.everything ^ bit ^ rest for rest in remainders]
-    counts.learn(prefixes + remainders, 4 * _MOST_SETS, Deadline())
+    counts.learn(prefixes + remainders, 4 * _MOST_SETS)
     total = counts[ties.everything]
     return {prefix: counts[prefix] * counts[rest] / total for prefix, rest in zip(prefixes, remainders, strict=True)}
 
@@ -55,14 +56,12 @@ def tally_shares(counts: Counts, points: Mapping[tuple[int, int], int]) -> dict[
             earned[b, Cut.LAST].append((1 << a, value))
     if not earned:
         return {certain: 1.0}
-    plan: Plan = {}
-    sets = extend_plan(plan, [ties.everything], ties, neighbours, _MOST_SETS, Deadline())
-    counts.learn(sets, _MOST_SETS, Deadline())
+    _, plan = race([replace(counts.cutter, neighbours=neighbours)], [ties.everything], {}, _MOST_SETS, Deadline())
+    counts.learn(list(plan), _MOST_SETS)
     nothing = {0: 1.0}
     tallies: dict[int, dict[int, float]] = {}
     terms = 0
-    for within in sets:
-        cut, children = plan[within]
+    for within, (cut, children) in plan.items():
         tally: dict[int, float] = nothing if cut is Cut.APART else {}
         for child in children:
             if cut is Cut.APART:

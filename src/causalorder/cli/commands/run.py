@@ -1,0 +1,79 @@
+"""`causalorder run`: the main job."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from causalorder.cli import options, terminal
+from causalorder.cli.effect_options import Outcome, Treatment, with_estimator_options
+from causalorder.cli.model_options import Asking, DryRun, with_model_options
+from causalorder.cli.views.study import show_study
+
+
+@with_estimator_options
+@with_model_options()
+def run(
+    variables: Annotated[
+        Path,
+        typer.Argument(
+            metavar="VARIABLES",
+            help="A table with name, description and optionally tier; a code book; or a Stata, SPSS or SAS file.",
+        ),
+    ],
+    data: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The data table. A Stata, SPSS or SAS VARIABLES is its own.")
+    ] = None,
+    treatment: Treatment = None,
+    outcome: Outcome = None,
+    columns: options.Columns = None,
+    knowledge: options.KnowledgeFile = None,
+    scores: options.ScoresFile = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Also write the scores.")
+    ] = None,
+    graph: Annotated[bool, typer.Option(help="Learn a graph from the data and the answers together.")] = True,
+    time_limit: options.TimeLimit = 60,
+    report: options.ReportFile = None,
+    dry_run: DryRun = False,
+    as_json: options.Json = False,
+    *,
+    asking: Asking,
+    estimation: dict[str, Any],
+) -> None:
+    """Ask a model which variable causes which, find the best causal orders, and estimate an effect."""
+    from causalorder import io
+    from causalorder.ask import plan_asking, store_path
+    from causalorder.cli.views.asking import show_plan
+    from causalorder.io import labelled
+    from causalorder.study import run_study
+
+    io.check_outputs([output, report], [variables, data, knowledge, scores, store_path(asking["store"])])
+    described = io.read_variables(variables, options.names_from(columns) or None)
+    known = options.knowledge_from(knowledge)
+    if dry_run:
+        show_plan(plan_asking(described, knowledge=known, **asking), as_json=as_json)
+        return
+    if data is None and variables.suffix.lower() in labelled.FORMATS:
+        data = variables
+    study = run_study(
+        described,
+        None if data is None else io.read_table(data),
+        treatment=treatment,
+        outcome=outcome,
+        knowledge=known,
+        scores=None if scores is None else io.read_scores(scores),
+        asking=asking,
+        estimation=estimation,
+        learn_graph=graph,
+        time_limit=time_limit,
+        random_state=asking["seed"],
+    )
+    if output is not None:
+        io.write_scores(study.scores, output)
+    if as_json:
+        terminal.say_json(study.to_dict())
+    else:
+        show_study(study)
+    if report is not None:
+        study.report(report)

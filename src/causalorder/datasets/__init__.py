@@ -1,0 +1,1 @@
+"""Published graphs and real data to try methods on."""
