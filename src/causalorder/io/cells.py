@@ -2,6 +2,8 @@
 
 import csv
 import re
+import unicodedata
+from collections.abc import Iterable
 
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff"
 
@@ -40,6 +42,19 @@ def _needs_closing(text: str) -> bool:
 def folded(header: str) -> str:
     """One of our own headers, whatever its letter case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", header).casefold()
+
+
+def loosely(text: str) -> str:
+    """Text as a person tells it apart: without regard to case, spacing, Unicode form or a closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
+def lookalikes(texts: Iterable[str]) -> list[list[str]]:
+    """The groups of different texts that are `loosely` the same, each in the order given."""
+    groups: dict[str, list[str]] = {}
+    for text in dict.fromkeys(texts):
+        groups.setdefault(loosely(text), []).append(text)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def split_names(text: str) -> list[str]:

@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from causalorder import progress
 from causalorder.errors import InputError
-from causalorder.io.cells import unguarded
-from causalorder.io.numbers import MISSING, is_missing, parse_numbers, readings
+from causalorder.io.cells import lookalikes, loosely, unguarded
+from causalorder.io.numbers import MISSING, is_missing, parse_numbers, plain_numbers, readings
 from causalorder.names import listed, require_known
 
 MAX_COLUMNS = 50_000
@@ -20,7 +22,13 @@ _MOST_WORDS_AMONG_NUMBERS = 20
 _MOST_CODES = 10
 _SHARE_THAT_IS_STRAY = 0.05
 _SAMPLE = 2000
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+_GENOTYPE = re.compile(r"(?:([a-z])/?\1)+")
+_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:[\d:.]+)?|(?:\d\d?[-/. ]?\w{1,9}[-/. ]?|\w{3,9} \d\d?, )\d{4}")
+_DATE_FORMS = (
+    "ISO8601",
+    *(mark.join(parts) for mark in "/.-" for parts in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"))),
+    *("%d %b %Y", "%d-%b-%Y", "%d%b%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+)
 
 
 def chosen(header: Sequence[str], columns: Sequence[str] | None) -> list[str]:
@@ -58,6 +66,8 @@ def typed(
     column: pd.Series, row_name: Callable[[int], str], *, file_marks: Callable[[], Set[str]], plain: bool
 ) -> pd.Series:
     """Convert a column of text. The work is done once for each distinct cell."""
+    if column.dtype == object and (quick := plain_numbers(column.tolist())) is not None:
+        return pd.Series(_narrowed(quick, column.tolist()), name=column.name)
     if _is_free_text(column):
         trimmed = column.str.strip()
         return trimmed.mask(trimmed.isin(MISSING))
@@ -69,24 +79,30 @@ def typed(
 
     values, words = parse_numbers(texts, place, file_marks=file_marks, plain=plain)
     if not words and (not np.isnan(values).all() or MISSING.issuperset(texts)):
-        whole = (np.abs(values) < 2**53).all() and not re.search("[.,eE%]", "".join(texts))
-        return pd.Series((values.astype(np.int64) if whole else values)[codes], name=column.name)
+        return pd.Series(_narrowed(values, texts)[codes], name=column.name)
     numbers = ~np.isnan(values)
+    times = np.bincount(codes)
     if numbers.any() and len(words) <= _MOST_WORDS_AMONG_NUMBERS:
-        times = np.bincount(codes)
         worded, numeric = times[words].sum(), times[numbers].sum()
-        if numbers.sum() > _MOST_CODES or worded <= max(1, _SHARE_THAT_IS_STRAY * numeric):
+        measured = numbers.sum() > _MOST_CODES or (worded <= numeric and (np.modf(values[numbers])[0] != 0).any())
+        if measured or worded <= max(1, _SHARE_THAT_IS_STRAY * numeric):
             raise InputError(
                 f"The value {texts[words[0]]!r:.60} {place(words[0])} is text in a column of numbers; "
                 "correct it, or leave it blank if it is missing."
             )
     if numbers.any():
         shown = listed([repr(texts[i]) for i in words], 3)
-        progress.notice(f"The column {column.name!r} is read as categories, since it holds {shown} among numbers.")
-    meanings = _from_words(texts)
+        progress.notice(f"The column {column.name!r} is read as text, since it holds {shown} among numbers.")
+    meanings = _from_words(_in_one_spelling(texts, times.tolist(), str(column.name)))
     if meanings.equals(pd.Series(distinct)):
         return column
     return pd.Series(meanings.array.take(codes), name=column.name)
+
+
+def _narrowed(values: NDArray[np.float64], texts: list[str]) -> NDArray[Any]:
+    """Integers, if that is how all the values were written."""
+    whole = (np.abs(values) < 2**53).all() and not re.search("[.,eE%]", "".join(texts))
+    return values.astype(np.int64) if whole else values
 
 
 def _is_free_text(column: pd.Series) -> bool:
@@ -94,8 +110,20 @@ def _is_free_text(column: pd.Series) -> bool:
     if len(column) <= _SAMPLE:
         return False
     sample = {cell.strip() for cell in column.iloc[:: len(column) // _SAMPLE].dropna()}
-    words = [text for text in sample if not (readings(text) or is_missing(text) or _ISO_DATE.fullmatch(text))]
+    words = [text for text in sample if not (readings(text) or is_missing(text) or _DATE.fullmatch(text))]
     return len(words) > _SAMPLE / 2
+
+
+def _in_one_spelling(texts: list[str], times: list[int], name: str) -> list[str]:
+    """Give Male, male and MALE their commonest spelling. Genotypes such as AA, Aa and aa stay apart."""
+    commonest_first = [text for _, text in sorted(zip((-count for count in times), texts, strict=True))]
+    usual = {}
+    for group in lookalikes(text for text in commonest_first if text not in MISSING):
+        if not _GENOTYPE.fullmatch(loosely(group[0])):
+            usual.update(dict.fromkeys(group[1:], group[0]))
+    if usual:
+        progress.notice(f"In {name!r}, {listed([f'{a!r} is read as {b!r}' for a, b in usual.items()], 3)}.")
+    return [usual.get(text, text) for text in texts]
 
 
 def _from_words(texts: list[str]) -> pd.Series:
@@ -104,8 +132,9 @@ def _from_words(texts: list[str]) -> pd.Series:
     if all(text.casefold() in ("true", "false") for text in present):
         truths = cells.str.casefold().map({"true": True, "false": False})
         return truths.astype(bool if len(present) == len(texts) else float)
-    if all(map(_ISO_DATE.fullmatch, present)):
-        dates = pd.to_datetime(cells, format="ISO8601", errors="coerce")
-        if dates.count() == len(present):
-            return dates
+    if all(map(_DATE.fullmatch, present)):
+        attempts = (pd.to_datetime(cells, format=form, errors="coerce") for form in _DATE_FORMS)
+        dates = [attempt for attempt in attempts if attempt.count() == len(present)]
+        if dates and all(other.equals(dates[0]) for other in dates):  # 01/02/2024 alone stays text
+            return dates[0]
     return cells

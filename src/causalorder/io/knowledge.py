@@ -29,7 +29,7 @@ _TIER = re.compile(r"tier\s*(-?[0-9]{1,9})\s*:", re.I)
 _EDGE = re.compile(r"(require|forbid)(?:d|den|s)?(?:\s*:|\s)", re.I)
 _TOKEN = re.compile(
     r"""\s*+(?:(?P<comment>\#.*)|(?P<mark>[,;]|-{1,2}>|→|before(?![^\s"“]))|(?P<name>"(?:[^"\\]|\\.)*+"|“[^”]*+”)"""
-    r"""|(?P<word>(?:(?!-{1,2}>)[^\s,;"“→])++)|(?P<other>.))""",
+    r"""|(?P<word>(?:(?!<?-{1,2}>|<-)[^\s,;"“→])++)|(?P<other>.))""",
     re.I,
 )
 _BARE = re.compile(r"(?!tier|require|forbid)\w[\w.()/%+-]*(?: \w[\w.()/%+-]*)*", re.I)

@@ -29,7 +29,12 @@ def read_labels(file: Path) -> dict[str, str]:
 
 def read_data(file: Path, columns: list[str] | None) -> pd.DataFrame:
     """The data. A column whose values all have labels becomes categories, in the order of their codes."""
-    frame, facts = _read(file, usecols=columns, dates_as_pandas_datetime=True)
+    if file.suffix.lower() == ".dta":  # pandas reads these rows four times faster
+        _, facts = _read(file, metadataonly=True)
+        with parsing(FORMATS[".dta"][0]):
+            frame = pd.read_stata(file, columns=columns, convert_categoricals=False, preserve_dtypes=False)
+    else:
+        frame, facts = _read(file, usecols=columns, dates_as_pandas_datetime=True)
     for name in frame.columns:
         if labels := facts.variable_value_labels.get(name):
             frame[name] = _with_labels(frame[name], labels)

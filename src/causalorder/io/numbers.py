@@ -31,7 +31,7 @@ _BLANKS = MISSING | _NO_NUMBER
 _GAPS = " '\u2019\u00a0\u2009\u202f"
 _DRESSED = re.compile(
     rf"(?P<sign>[-+\u2212\u2013(]?)[$€£¥]?\s?(?P<late_sign>-?)(?P<digits>[.,]?[0-9](?:[0-9.,{_GAPS}]*[0-9.])?)"
-    r"(?P<power>[eE][-+]?[0-9]+)?\s?(?P<unit>[%$€£¥]?)(?P<close>\)?)"
+    r"(?P<power>[eE][-+]?[0-9]+)?\s?(?P<unit>[%$€£¥]?)(?P<close>\)?)(?P<last_sign>-?)"
 )
 _WELL_FORMED = {
     mark: re.compile(rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}{_GAPS}][0-9]{{3}})+)(?:[{mark}][0-9]*)?")
@@ -55,9 +55,12 @@ def readings(text: str) -> dict[str, float]:
     if text.casefold() in ("inf", "+inf", "-inf", "infinity", "-infinity"):
         return dict.fromkeys(".,", float(text))
     parts = _DRESSED.fullmatch(text)
-    if not parts or (parts["sign"] == "(") != bool(parts["close"]) or (parts["sign"] and parts["late_sign"]):
+    if not parts or (parts["sign"] == "(") != bool(parts["close"]):
         return {}
-    sign = "-" if parts["late_sign"] or parts["sign"] not in ("", "+") else ""
+    signs = parts["sign"] + parts["late_sign"] + parts["last_sign"]
+    if len(signs) > 1:
+        return {}
+    sign = "" if signs in ("", "+") else "-"
     values = {}
     for mark, form in _WELL_FORMED.items():
         if form.fullmatch(parts["digits"]) and not (parts["power"] and re.search(f"[^0-9{mark}]", parts["digits"])):
@@ -67,6 +70,12 @@ def readings(text: str) -> dict[str, float]:
             elif not parts["power"]:
                 values[mark] = float(plain + "e-2")
     return values
+
+
+def number_text(value: float) -> str:
+    """The shortest text that gives `value` back and has one reading: 1.234 is written 1.2340."""
+    text = repr(float(value))
+    return text + "0" if text[-4:-3] == "." and not text.startswith(("0.", "-0.")) else text
 
 
 def proved_marks(texts: Sequence[str]) -> set[str]:
@@ -82,6 +91,18 @@ def proved_marks(texts: Sequence[str]) -> set[str]:
     return marks
 
 
+def plain_numbers(texts: Sequence[str]) -> NDArray[np.float64] | None:
+    """The quick way for the usual cells: digits with a proved decimal point, or blanks. None if they are not such."""
+    joined = "\n".join(texts)
+    if joined.translate(_NOT_PLAIN) or "\n.\n" in joined:
+        texts = ["" if text in _BLANKS else text for text in texts]
+        joined = "\n".join(texts)
+    if not joined.translate(_NOT_PLAIN) and ("." not in joined or _PLAIN_PROOF.search(joined)):
+        with suppress(ValueError):  # a date or a range
+            return np.fromiter(map(float, [text or "nan" for text in texts]), np.float64, len(texts))
+    return None
+
+
 def parse_numbers(
     texts: Sequence[str], place: Callable[[int], str], *, file_marks: Callable[[], Set[str]] = set, plain: bool = False
 ) -> tuple[NDArray[np.float64], list[int]]:
@@ -93,11 +114,8 @@ def parse_numbers(
         file_marks: Gives the decimal marks that the rest of the file proves.
         plain: Whether the file is of a kind in which a point is decimal unless proved otherwise.
     """
-    filled = ["" if text in _BLANKS else text for text in texts]
-    joined = "\n".join(filled)
-    if not joined.translate(_NOT_PLAIN) and ("." not in joined or _PLAIN_PROOF.search(joined)):
-        with suppress(ValueError):  # a date or a range
-            return np.array([float(text or "nan") for text in filled]), []
+    if (quick := plain_numbers(texts)) is not None:
+        return quick, []
     read = {text: readings(text) for text in dict.fromkeys(texts)}
     numbers = {text: values for text, values in read.items() if values}
     marks: Set[str] = {mark for values in numbers.values() if len(values) == 1 for mark in values}

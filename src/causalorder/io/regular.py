@@ -4,9 +4,11 @@ The first rows give the layout and the decimal mark, and Arrow parses the rest i
 as text goes through the same checks as that of a small file.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
+from mmap import mmap
 
 import pandas as pd
 import pyarrow as pa
@@ -19,14 +21,16 @@ from causalorder.io.columns import check_rows, chosen, typed
 from causalorder.io.files import decode, encoding_of
 from causalorder.io.numbers import MISSING, proved_marks
 
+_BLOCK = 1 << 18
+_PLAIN_BYTES = re.compile(rb"[\x00-\x7f]{8}")
 _TRUE, _FALSE = ([word, word.title(), word.upper()] for word in ("true", "false"))
 
 
-def read_regular(content: bytes, columns: Sequence[str] | None) -> pd.DataFrame | None:
+def read_regular(content: bytes | mmap, columns: Sequence[str] | None) -> pd.DataFrame | None:
     """The table, or None if the file is too irregular for Arrow."""
-    encoding = encoding_of(content)
+    encoding = encoding_of(_sample(content))
     if encoding not in ("ascii", "utf_8"):
-        content = content.decode(encoding).encode()
+        content = decode(bytes(content)).encode()
     head = content[: sheets.HEAD_CHARACTERS].decode("utf-8-sig", errors="ignore")
     separator = sheets.find_separator(head)
     rows = list(islice(sheets.split_rows(head, separator), sheets.HEAD_ROWS))[:-1]  # the last may be cut short
@@ -41,14 +45,13 @@ def read_regular(content: bytes, columns: Sequence[str] | None) -> pd.DataFrame 
     plain = separator in sheets.PLAIN_SEPARATORS
     marks = proved_marks([cell for _, cells in body for cell in cells])
     trusted = marks or ({"."} if plain else set())
-    quoted = b'"' in content
+    quoted = content.find(b'"') >= 0
     try:
         table = csv.read_csv(
             pa.py_buffer(content),
             csv.ReadOptions(skip_rows=line, column_names=header, block_size=max(1 << 20, len(header) << 14)),
             csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
             csv.ConvertOptions(
-                check_utf8=False,
                 null_values=sorted(MISSING),
                 strings_can_be_null=True,
                 true_values=_TRUE,
@@ -60,10 +63,10 @@ def read_regular(content: bytes, columns: Sequence[str] | None) -> pd.DataFrame 
         return None
     texts = [column for column in table.columns if pa.types.is_string(column.type)]
     may_end_in_a_note = len(header) > 1 == len(last_row) and " " in last_row[0]
-    if may_end_in_a_note or _repeats_header(table):
+    if may_end_in_a_note or pa.binary() in table.schema.types or _repeats_header(table):
         return None
     if quoted and any(compute.any(compute.match_substring(column, "\n")).as_py() for column in texts):
-        sheets.check_quotes(decode(content), separator)
+        sheets.check_quotes(decode(bytes(content)), separator)
     check_rows(header, [cells for _, cells in body], last_row)
     if start:
         progress.notice(sheets.SKIPPED.format(rows=start, line=line))
@@ -75,6 +78,15 @@ def read_regular(content: bytes, columns: Sequence[str] | None) -> pd.DataFrame 
         if pa.types.is_string(table[name].type):
             frame[name] = typed(frame[name], lambda row: f"in data row {row + 1}", file_marks=file_marks, plain=plain)
     return frame
+
+
+def _sample(content: bytes | mmap) -> bytes:
+    """The first block that is not ASCII, in whole characters. Decoding a whole file takes as long as parsing it."""
+    for start in range(0, len(content), _BLOCK):
+        if not content[start : start + _BLOCK].isascii():
+            calm = _PLAIN_BYTES.search(content, start + _BLOCK)
+            return content[start : calm.end() // 4 * 4 if calm else len(content)]
+    return b""
 
 
 def _repeats_header(table: pa.Table) -> bool:

@@ -1,6 +1,7 @@
 """Pair scores in and out: square tables, long tables, NumPy arrays, and our own JSON, which loses nothing."""
 
 import json
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from causalorder.errors import InputError
+from causalorder.io.cells import loosely
 from causalorder.io.files import FilePath, decode, parsing, reading, write_atomically
+from causalorder.io.numbers import readings
 from causalorder.io.sheets import Sheet, has_headers, read_sheet
 from causalorder.io.tables import write_rows
 from causalorder.knowledge import Knowledge
@@ -34,7 +37,7 @@ def read_scores(path: FilePath) -> PairScores:
         if suffix == ".npy":
             return _from_array(file)
         sheet = read_sheet(file, has_headers(CAUSE_HEADERS, EFFECT_HEADERS, _SCORE_HEADERS))
-        if not is_square(sheet):
+        if label_column(sheet) is None:
             cause, effect, score = map(sheet.find, (CAUSE_HEADERS, EFFECT_HEADERS, _SCORE_HEADERS))
             if cause is not None and effect is not None and score is not None:
                 return _from_long(sheet, cause, effect, score)
@@ -69,23 +72,38 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else dict(value)
 
 
-def is_square(sheet: Sheet) -> bool:
-    """Whether the first column repeats the names in the header."""
-    return len(sheet.rows) == len(sheet.header) - 1 and set(sheet.texts(0)) == set(sheet.header[1:])
+def label_column(sheet: Sheet) -> int | None:
+    """The column that repeats the names in the header, as that of a square table does."""
+    headers = [loosely(name) for name in sheet.header]
+    if 0 < len(sheet.rows) < len(headers) and (len(sheet.rows) > 1 or not headers[0]):
+        for column in dict.fromkeys([0, *(i for i, name in enumerate(headers) if not name), len(headers) - 1]):
+            if Counter(map(loosely, sheet.texts(column))) <= Counter(headers[:column] + headers[column + 1 :]):
+                return column
+    return None
 
 
 def square_of(sheet: Sheet) -> tuple[tuple[str, ...], NDArray[np.float64]]:
-    """The names and numbers of a square table, with its rows in the order of its columns. The diagonal is ignored."""
-    if len(sheet.rows) != len(sheet.header) - 1:
+    """The names and numbers of a square table, aligned by name. The diagonal and columns of remarks are ignored."""
+    labels = label_column(sheet)
+    if labels is None and (len(sheet.rows) != len(sheet.header) - 1 or not sheet.rows):
         raise InputError(
             f"There are {len(sheet.rows)} rows and {len(sheet.header) - 1} columns after the first; give a square "
-            "table with the names in its header and its first column, or columns headed cause, effect and score."
+            "table with the same names in its header and first column, or columns headed cause, effect and score."
         )
-    names = checked_names(sheet.header[1:], "the header")
-    row_of = {name: i for i, name in enumerate(checked_names(sheet.texts(0), "the first column"))}
-    require_known(row_of, names, "The row", "the header")
-    size = len(names)
-    cells = [cell for name in names for cell in sheet.rows[row_of[name]][1:]]
+    names = checked_names(sheet.texts(labels or 0), "the rows")
+    others = [i for i in range(len(sheet.header)) if i != (labels or 0)]
+    unmatched = dict(zip(checked_names([sheet.header[i] for i in others], "the header"), others, strict=True))
+    column_of = {name: unmatched.pop(name) for name in names if name in unmatched}
+    for name in names:
+        if name not in column_of:
+            alike = [other for other in unmatched if loosely(other) == loosely(name)]
+            require_known([name], [name] if len(alike) == 1 else list(unmatched), "The row", "the header")
+            column_of[name] = unmatched.pop(alike[0])
+    for name, column in unmatched.items():
+        if any(map(readings, sheet.texts(column))):
+            raise InputError(f"The column {name!r} has no row of that name; add the row or remove the column.")
+    size, columns = len(names), [column_of[name] for name in names]
+    cells = [row[column] for row in sheet.rows for column in columns]
     cells[:: size + 1] = [""] * size
     values = sheet.as_numbers(cells, lambda i: f"for {names[i // size]!r} causing {names[i % size]!r}")
     return names, values.reshape(size, size)

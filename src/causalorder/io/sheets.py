@@ -78,7 +78,12 @@ class Sheet:
 
 def has_headers(*alternatives: Collection[str]) -> HeaderTest:
     """A test for a row that holds one header from each of `alternatives`."""
-    return lambda cells: all(any(folded(cell) in aliases for cell in cells) for aliases in alternatives)
+
+    def is_header(cells: list[str]) -> bool:
+        words = {folded(cell) for cell in cells if not cell[-1:].isdigit()}  # spares the cells of a wide matrix
+        return not any(map(words.isdisjoint, alternatives))
+
+    return is_header
 
 
 def read_sheet(file: Path, is_header: HeaderTest | None = None) -> Sheet:
@@ -109,12 +114,13 @@ def find_separator(text: str) -> str:
         except csv.Error:  # quotes that pair up only under another separator
             return Counter()
 
-    def agreement(separator: str) -> tuple[int, int]:
+    def agreement(separator: str) -> tuple[int, int, bool]:
         split = [rows for width, rows in widths(separator).items() if width > 1]
-        return max(split, default=0), sum(split)
+        return max(split, default=0), sum(split), head.startswith(separator)
 
-    best = max((separator for separator in "\t;|," if separator in head), key=agreement, default=None)
-    if best is not None and agreement(best)[0]:
+    ranks = {separator: agreement(separator) for separator in "\t;|," if separator in head}
+    best = max(ranks, key=ranks.__getitem__, default=None)
+    if best is not None and ranks[best][0]:
         return best
     spaced = widths(" ")
     return " " if spaced and min(spaced) > 1 and max(spaced.values()) >= spaced.total() - 2 else ","
@@ -125,12 +131,13 @@ def _reader(text: str, separator: str) -> Any:
 
 
 def split_rows(text: str, separator: str) -> Iterator[Row]:
-    """The rows of delimited text that are not blank."""
+    """The rows of delimited text that are not blank, nor the Markdown fence that pasted text brings along."""
     reader = _reader(text, separator)
+    untidy = '"' in text or any(space in text for space in SPACES if space not in f"\r\n{separator}")
     try:
         for cells in reader:
-            trimmed = [cell.strip(SPACES) for cell in cells]
-            if any(trimmed):
+            trimmed = [cell.strip(SPACES) for cell in cells] if untidy else cells
+            if any(trimmed) and not (len(trimmed) == 1 and re.fullmatch(r"```\w*", trimmed[0])):
                 yield reader.line_num, trimmed
     except csv.Error:
         raise InputError(f"A cell on line {reader.line_num} is over 131,072 characters long; shorten it.") from None
@@ -153,11 +160,11 @@ def find_header(head: Sequence[Row], is_header: HeaderTest | None = None) -> int
     for position, (_, cells) in enumerate(head):
         if is_header and is_header(cells):
             return position
-    filled = [sum(map(bool, cells)) for _, cells in head]
+    filled = [len(cells) - cells.count("") for _, cells in head]
     typical = Counter(filled[1:] or filled).most_common(1)[0][0]
     for position, (_, cells) in enumerate(head[:-1]):
         following = head[position + 1][1]
-        if cells[0].startswith(("# ", "sep=")) and not any(map(readings, following)):
+        if cells[0].startswith("# ") and not any(map(readings, following)):
             continue
         if filled[position] >= max(typical, min(2, max(filled))) or (not cells[0] and filled[position] == typical - 1):
             return position

@@ -3,8 +3,10 @@
 import csv
 import gzip
 import io
+import mmap
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -14,10 +16,21 @@ from causalorder.io import labelled, workbooks
 from causalorder.io.cells import guarded
 from causalorder.io.columns import check_rows, chosen, typed
 from causalorder.io.files import MAX_DATA_MB, MAX_TEXT_MB, FilePath, decode, parsing, reading, write_atomically
-from causalorder.io.sheets import Sheet, parse_sheet, read_sheet
+from causalorder.io.numbers import number_text
+from causalorder.io.sheets import (
+    HEAD_CHARACTERS,
+    HEAD_ROWS,
+    Sheet,
+    find_separator,
+    parse_sheet,
+    read_sheet,
+    sheet_of,
+    split_rows,
+)
 
 _PARQUET = (".parquet", ".pq")
 _SMALL_BYTES = 50_000
+_MAPPED_BYTES = 5_000_000
 
 
 def read_table(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -33,10 +46,11 @@ def read_table(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataF
             wanted = chosen(list(labelled.read_labels(file)), columns)
             return labelled.read_data(file, wanted)[wanted]
         if suffix in _PARQUET:
-            return _from_parquet(file, columns)
+            with parsing("Parquet"):
+                return pd.read_parquet(file, columns=chosen(read_header(file), columns))
         if suffix in workbooks.SUFFIXES:
             return _from_sheet(read_sheet(file), columns)
-        content = _unzipped(file) if suffix == ".gz" else file.read_bytes()
+        content = _content(file)
         if len(content) > _SMALL_BYTES:
             from causalorder.io.regular import read_regular
 
@@ -47,23 +61,33 @@ def read_table(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataF
                 f"Its rows differ in length or quoting, and such a file is read only up to {MAX_TEXT_MB} MB; "
                 "give every row a cell for each column, and remove notes below the table."
             )
-        return _from_sheet(parse_sheet(decode(content)), columns)
+        return _from_sheet(parse_sheet(decode(bytes(content))), columns)
 
 
-def _unzipped(file: Path) -> bytes:
+def read_header(file: Path) -> list[str]:
+    """The column names of a Parquet file, a workbook or delimited text, whatever its cells hold."""
+    if file.suffix.lower() in _PARQUET:
+        from pyarrow import parquet
+
+        with parsing("Parquet"):
+            return parquet.read_schema(file).empty_table().to_pandas().columns.tolist()
+    if file.suffix.lower() in workbooks.SUFFIXES:
+        return read_sheet(file).header
+    head = decode(bytes(_content(file)))[: 50 * HEAD_CHARACTERS]
+    separator = find_separator(head)
+    return sheet_of(islice(split_rows(head, separator), HEAD_ROWS), separator=separator).header
+
+
+def _content(file: Path) -> bytes | mmap.mmap:
+    if file.suffix.lower() != ".gz":
+        with file.open("rb") as stream:
+            is_large = file.stat().st_size > _MAPPED_BYTES
+            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_large else stream.read()
     with parsing("a gzip file"), gzip.open(file) as stream:
         content = stream.read(MAX_DATA_MB * 10**6)
         if stream.read(1):
             raise InputError(f"It unpacks to more than the limit of {MAX_DATA_MB:,} MB; keep fewer rows or columns.")
     return content
-
-
-def _from_parquet(file: Path, columns: Sequence[str] | None) -> pd.DataFrame:
-    from pyarrow import parquet
-
-    with parsing("Parquet"):
-        wanted = None if columns is None else chosen(parquet.read_schema(file).names, columns)
-        return pd.read_parquet(file, columns=wanted)
 
 
 def _from_sheet(sheet: Sheet, columns: Sequence[str] | None) -> pd.DataFrame:
@@ -101,5 +125,13 @@ def write_rows(rows: Sequence[Sequence[object]], path: FilePath) -> None:
         raise InputError(f"This table cannot be written as {suffix}; end the name with .csv, .tsv or .xlsx.")
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
-    writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    write_atomically(path, text.getvalue())
+    writer.writerows(map(_cell, row) for row in rows)
+    # Without a byte-order mark, Excel takes UTF-8 for Windows-1252.
+    content = text.getvalue()
+    write_atomically(path, content.encode("utf-8" if content.isascii() else "utf-8-sig"))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return number_text(value)
+    return guarded(value) if isinstance(value, str) else value

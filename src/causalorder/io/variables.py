@@ -9,9 +9,11 @@ import pandas as pd
 
 from causalorder.errors import InputError
 from causalorder.io import labelled
+from causalorder.io.cells import folded
+from causalorder.io.columns import chosen
 from causalorder.io.files import MAX_DATA_MB, MAX_TEXT_MB, FilePath, check_size, reading
 from causalorder.io.sheets import Sheet, has_headers, read_sheet
-from causalorder.io.tables import read_table
+from causalorder.io.tables import read_header
 from causalorder.knowledge import Knowledge
 from causalorder.names import checked_names, listed, require_known
 from causalorder.variables import Variables
@@ -53,17 +55,18 @@ def read_variables(path: FilePath, columns: Sequence[str] | None = None) -> Vari
 def variables_template(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataFrame:
     """A variables table for the columns of a data file, with any labels that it holds as descriptions."""
     with reading(path, MAX_DATA_MB) as file:
-        labels = labelled.read_labels(file) if file.suffix.lower() in labelled.FORMATS else None
-    if labels is None:
-        labels = dict.fromkeys(read_table(path, columns).columns, "")
-    names = list(labels if columns is None else dict.fromkeys(columns))
-    require_known(names, labels, "The column", str(path))
-    return pd.DataFrame({"name": names, "description": [labels[name] for name in names], "tier": ""})
+        is_labelled = file.suffix.lower() in labelled.FORMATS
+        labels = labelled.read_labels(file) if is_labelled else {}
+        names = chosen(list(labels) if is_labelled else read_header(file), columns)
+    return pd.DataFrame({"name": names, "description": [labels.get(name, "") for name in names], "tier": ""})
 
 
 def tiers_of(sheet: Sheet, name_column: int) -> Knowledge:
     """The knowledge in a table's `tier` column, if it has one."""
     if (column := sheet.find(TIER_HEADERS)) is None:
+        for header in sheet.header:
+            if re.match(r"tiers?\b", header, re.I) or sorted(folded(header)) == sorted("tier"):
+                raise InputError(f"The column {header!r} looks meant for tiers; head it tier, or rename it.")
         return Knowledge()
     members: dict[float, list[str]] = {}
     for name, tier in zip(sheet.texts(name_column), sheet.numbers(column).tolist(), strict=True):

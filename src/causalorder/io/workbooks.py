@@ -8,6 +8,7 @@ from causalorder import progress
 from causalorder.errors import InputError
 from causalorder.io.cells import SPACES
 from causalorder.io.files import check_size, parsing
+from causalorder.io.numbers import number_text
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_WORKBOOK_MB = 100
@@ -20,8 +21,10 @@ def read_rows(file: Path) -> Iterator[tuple[int, list[str]]]:
     check_size(file.stat().st_size, MAX_WORKBOOK_MB)
     with parsing("a workbook"), CalamineWorkbook.from_path(file) as book:
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = (book.get_sheet_by_name(name) for name in names)
-        sheet = next((sheet for sheet in sheets if sheet.width > 1), None) or book.get_sheet_by_index(0)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheet = next((sheet for sheet in sheets if sheet.width > 1), None) or book.get_sheet_by_index(
+            0, load_merged_cells=False
+        )
         rows = sheet.to_python(skip_empty_area=False)
     if len(names) > 1:
         progress.notice(f"{file.name} has {len(names)} sheets; reading {sheet.name!r}.")
@@ -33,8 +36,7 @@ def read_rows(file: Path) -> Iterator[tuple[int, list[str]]]:
 def _text(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell).strip(SPACES)
-    text = repr(cell).removesuffix(".0")
-    return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 must not look like a thousand
+    return number_text(cell).removesuffix(".0")
 
 
 def workbook_bytes(rows: Iterable[Sequence[object]]) -> bytes:

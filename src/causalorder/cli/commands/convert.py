@@ -27,4 +27,4 @@ def convert(
     chosen = io.graph_format(output, format)
     graph = io.read_graph(source)
     io.write_graph(graph, output, chosen)
-    terminal.tell(f"Wrote {output} ({chosen}) with {len(graph.nodes):,} nodes and {len(graph.edges):,} edges.")
+    terminal.tell(f"Wrote {output} ({chosen}) with {len(graph.nodes):,} nodes and {len(graph.edges):,} edge(s).")

@@ -5,17 +5,18 @@ No Python library reads dagitty. DOT adds only defaults, subgraphs and ports, so
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise, product
 from typing import NoReturn
 
 from causalorder.errors import InputError
 from causalorder.graph import ARROWS, CausalGraph, Edge, EdgeKind
+from causalorder.io.graphs.percent import PercentCode
 from causalorder.names import MAX_VARIABLES, checked_names
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 OPENING = re.compile(
-    rf"""(?:^|(?<=['"(]))[ \t]*+(?:strict\s++)?(dag|pdag|mag|pag|digraph|graph)\b\s*+(?:[\w.]++|{_QUOTED})?\s*+\{{""",
+    rf"""(?:^|(?<=['"(/]))[ \t]*+(?:strict\s++)?(dag|pdag|mag|pag|digraph|graph)\b\s*+(?:[\w.]++|{_QUOTED})?\s*+\{{""",
     re.I | re.M,
 )
 _TOKEN = re.compile(
@@ -26,6 +27,8 @@ _TOKEN = re.compile(
 _KIND_OF_ARROW: dict[str, EdgeKind] = {arrow: kind for kind, arrow in ARROWS.items()}
 _ARROW_OF_DIRECTION = {"forward": "->", "back": "<-", "none": "--", "both": "<->"}
 _DEEPEST = 50
+# dagitty has an escape for quotes only, and reserves two names.
+_DAGITTY_TEXT = PercentCode(r'[\x00-\x1f\x7f]|\\(?=["\\]|\Z)|^g(?=raph\Z)|^n(?=ode\Z)')
 
 
 def from_text(text: str, opening: re.Match[str]) -> CausalGraph:
@@ -52,7 +55,7 @@ class _Parser:
         mentioned: dict[str, None] = {}
         while not self.accept("}"):
             keyword = (self.token["word"] or "").lower() if self.dot else ""
-            if keyword in ("graph", "node", "edge"):
+            if keyword in ("graph", "node", "edge") or self.token["word"] == "graph":
                 self.advance()
                 given = self.attributes()
                 edge_defaults = {**edge_defaults, **given} if keyword == "edge" else edge_defaults
@@ -122,7 +125,10 @@ class _Parser:
 
     def name(self) -> str:
         if self.token["quoted"]:
-            return re.sub(r'\\(["\\%])|\\\r?\n', r"\1", self.advance()["quoted"][1:-1])
+            text = self.advance()["quoted"][1:-1]
+            if self.dot:
+                return re.sub(r'\\(["\\%])|\\\r?\n', r"\1", text)
+            return _DAGITTY_TEXT.decoded(text.replace('\\"', '"'))
         if self.token["markup"]:
             return self.advance()["markup"][1:-1]
         if not self.token["word"]:
@@ -144,19 +150,23 @@ class _Parser:
 
 def to_dagitty(graph: CausalGraph) -> str:
     """dagitty's model code: a `pdag` if some edge is undirected, else a `dag`."""
-    lines = [_quoted(node) + _bracketed(graph.attributes.get(node, {}), flags=True) for node in graph.nodes]
+    spelt = {node: _for_dagitty(node) for node in graph.nodes}
+    lines = [spelt[node] + _bracketed(graph.attributes.get(node, {}), _for_dagitty) for node in graph.nodes]
     for edge in graph.edges:
-        lines.append(f"{_quoted(edge.cause)} {ARROWS[edge.kind]} {_quoted(edge.effect)}{_bracketed(_facts(edge))}")
+        lines.append(
+            f"{spelt[edge.cause]} {ARROWS[edge.kind]} {spelt[edge.effect]}{_bracketed(_facts(edge), _for_dagitty)}"
+        )
     kind = "pdag" if any(edge.kind == "undirected" for edge in graph.edges) else "dag"
     return "\n".join([f"{kind} {{", *lines, "}\n"])
 
 
 def to_dot(graph: CausalGraph) -> str:
     """A Graphviz digraph. Weights go in `beta`, since Graphviz's own `weight` steers the layout."""
-    lines = [_dot_name(node) + _bracketed(graph.attributes.get(node, {})) for node in graph.nodes]
+    spelt = {node: _for_dot(node) for node in graph.nodes}
+    lines = [spelt[node] + _bracketed(graph.attributes.get(node, {}), _for_dot) for node in graph.nodes]
     for edge in graph.edges:
         direction = {} if edge.directed else {"dir": "none" if edge.kind == "undirected" else "both"}
-        lines.append(f"{_dot_name(edge.cause)} -> {_dot_name(edge.effect)}{_bracketed(direction | _facts(edge))}")
+        lines.append(f"{spelt[edge.cause]} -> {spelt[edge.effect]}{_bracketed(direction | _facts(edge), _for_dot)}")
     return "\n".join(["digraph {", *(f"  {line};" for line in lines), "}\n"])
 
 
@@ -165,18 +175,19 @@ def _facts(edge: Edge) -> dict[str, str]:
     return facts if edge.note is None else facts | {"note": edge.note}
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+def _for_dagitty(text: str) -> str:
+    return '"' + _DAGITTY_TEXT.encoded(text).replace('"', '\\"') + '"'
 
 
-def _dot_name(name: str) -> str:
-    """Graphviz takes a name that starts with % for one of its own, and replaces it."""
-    return re.sub('^"%', r'"\\%', _quoted(name))
+def _for_dot(text: str) -> str:
+    """A leading % is escaped too, since Graphviz would take the name for one of its own and replace it."""
+    return '"' + re.sub(r'["\\]|^%', r"\\\g<0>", text) + '"'
 
 
-def _bracketed(facts: Mapping[str, str], *, flags: bool = False) -> str:
+def _bracketed(facts: Mapping[str, str], quoted: Callable[[str], str]) -> str:
     items = []
     for key, value in facts.items():
         is_word = re.fullmatch(r"(?!(?:node|edge|graph|digraph|subgraph|strict)$)[a-z_][a-z0-9_]*", key, re.I | re.A)
-        items.append((key if is_word else _quoted(key)) + ("" if flags and not value else f"={_quoted(value)}"))
+        is_flag = quoted is _for_dagitty and not value
+        items.append((key if is_word else quoted(key)) + ("" if is_flag else f"={quoted(value)}"))
     return f" [{','.join(items)}]" if items else ""

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from causalorder.errors import InputError
 from causalorder.graph import ARROWS, CausalGraph, Edge, EdgeKind
+from causalorder.io.cells import lookalikes
 from causalorder.io.files import parsing
-from causalorder.io.scores import CAUSE_HEADERS, EFFECT_HEADERS, is_square, square_of
+from causalorder.io.scores import CAUSE_HEADERS, EFFECT_HEADERS, label_column, square_of
 from causalorder.io.sheets import Sheet, has_headers
 from causalorder.names import listed
 
@@ -32,9 +34,9 @@ def starts_with_header(text: str) -> bool:
 
 def from_sheet(sheet: Sheet) -> CausalGraph:
     """Read a table of cause and effect, in which a row with no effect is a node, or an adjacency table."""
-    cause, effect = sheet.find(CAUSE_HEADERS), sheet.find(EFFECT_HEADERS)
-    if is_square(sheet) and sheet.rows and (cause != 0 or effect is None):
+    if label_column(sheet) is not None and ("" in sheet.header or not is_header(sheet.header[:2])):
         return _from_adjacency(sheet)
+    cause, effect = sheet.find(CAUSE_HEADERS), sheet.find(EFFECT_HEADERS)
     if cause is None or effect is None:
         raise InputError(
             f"The header is {listed(map(repr, sheet.header), 4):.200}; head an edge list with cause and effect, "
@@ -47,14 +49,25 @@ def from_sheet(sheet: Sheet) -> CausalGraph:
     nodes: dict[str, dict[str, str]] = {}
     edges = []
     for line, weight, a, b, kind, note, attributes in zip(sheet.lines, weights, *columns, strict=True):
-        if not a:
-            raise InputError(f"Line {line} has no cause; fill it in, or put a node without edges under cause.")
+        if not a or (not b and weight == weight):
+            raise InputError(f"Line {line} lacks one end of its edge; fill it in, or remove the line.")
         if b:
             edges.append(Edge(a, b, _kind(kind), weight if weight == weight else None, note or None))
         else:
             with parsing(f"an edge list, at the attributes on line {line}"):
                 nodes[a] = _texts(json.loads(attributes or "{}"))
-    return CausalGraph(nodes, edges, nodes)
+    return _spelt_one_way(CausalGraph(nodes, edges, nodes), nodes)
+
+
+def _spelt_one_way(graph: CausalGraph, declared: Collection[str] = ()) -> CausalGraph:
+    """In a typed list, Age beside age is a slip, unless each has a row to itself."""
+    for group in lookalikes(graph.nodes):
+        if not all(name in declared for name in group):
+            raise InputError(
+                f"The names {listed(map(ascii, group))} look the same; spell them one way, "
+                "or list the edges in a table with a row for each of them alone."
+            )
+    return graph
 
 
 def _from_adjacency(sheet: Sheet) -> CausalGraph:
@@ -70,12 +83,13 @@ def _from_adjacency(sheet: Sheet) -> CausalGraph:
 
 
 def to_rows(graph: CausalGraph) -> list[list[object]]:
-    """A row for each edge, then one for each node that has attributes or no edge. Unused columns are left out."""
+    """A row for each edge, then one for each node that edges do not fully describe. Unused columns are left out."""
     mixed = not all(edge.directed for edge in graph.edges)
     rows: list[list[object]] = [
         [edge.cause, edge.effect, edge.kind if mixed else None, edge.weight, edge.note, None] for edge in graph.edges
     ]
     linked = {end for edge in graph.edges for end in (edge.cause, edge.effect)}
+    linked.difference_update(*lookalikes(graph.nodes))
     for node in graph.nodes:
         if (facts := graph.attributes.get(node)) or node not in linked:
             rows.append([node, None, None, None, None, json.dumps(dict(facts)) if facts else None])
@@ -97,7 +111,7 @@ def from_arrows(text: str) -> CausalGraph | None:
             raise InputError(f"Line {number}, {line!r:.80}, is not a plain edge; write one `a -> b` on each line.")
         for left, arrow, right in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
             edges.append(Edge(right, left) if arrow in ("<-", "<--") else Edge(left, right, _kind(arrow)))
-    return CausalGraph(edges=edges)
+    return _spelt_one_way(CausalGraph(edges=edges))
 
 
 def from_json(text: str) -> CausalGraph:

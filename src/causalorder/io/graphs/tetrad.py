@@ -7,17 +7,18 @@ node attributes, so they follow the edges as one line of JSON.
 import json
 import re
 from dataclasses import replace
-from urllib.parse import unquote
 
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge, EdgeKind
 from causalorder.io.files import parsing
 from causalorder.io.graphs import edge_list
+from causalorder.io.graphs.percent import PercentCode
 
 OPENING = re.compile(r"(?<![^\r\n])[ \t]*+Graph Nodes:(?=\s)", re.I)
 _ARROWS: dict[EdgeKind, str] = {"directed": "-->", "undirected": "---", "bidirected": "<->"}
 _KINDS: dict[str, EdgeKind] = {"<--": "directed", **{arrow: kind for kind, arrow in _ARROWS.items()}}
 _EDGE = re.compile(r"(?:[0-9]+\.\s+)?(\S.*?)\s++([<o-]-[>o-])\s++(\S.*)")
+_NAMES = PercentCode(r"[\s;,:\x00-\x1f]|^[<o-](?=-[>o-]$)")
 _DETAILS = "causalorder-details:"
 
 
@@ -35,7 +36,7 @@ def from_text(text: str, opening: re.Match[str]) -> CausalGraph:
         elif re.fullmatch(r"[a-z]+ [a-z ]+(\(.*\))?:", line, re.I):
             section = line.casefold()
         elif line and section == "graph nodes:":
-            nodes += [_decoded(name.strip()) for name in re.split("[;,]", line) if name.strip()]
+            nodes += [_NAMES.decoded(name.strip()) for name in re.split("[;,]", line) if name.strip()]
         elif line and section == "graph edges:":
             edges.append((number, line))
     known = set(nodes)
@@ -48,8 +49,10 @@ def from_text(text: str, opening: re.Match[str]) -> CausalGraph:
 def _edge(number: int, line: str, nodes: set[str]) -> Edge:
     if not (parts := _EDGE.fullmatch(line)) or parts[2] not in _KINDS:
         raise InputError(f"Line {number}, {line!r:.80}, is not an edge that can be read; use -->, --- or <->.")
-    last = parts[3] if _decoded(parts[3]) in nodes else parts[3].split()[0]  # properties such as `dd nl` may follow
-    ends = [_decoded(parts[1]), _decoded(last)]
+    last = (
+        parts[3] if _NAMES.decoded(parts[3]) in nodes else parts[3].split()[0]
+    )  # properties such as `dd nl` may follow
+    ends = [_NAMES.decoded(parts[1]), _NAMES.decoded(last)]
     for end in ends:
         if end not in nodes:
             raise InputError(f"The node {end!r:.60} on line {number} is not under Graph Nodes; add it there.")
@@ -59,24 +62,11 @@ def _edge(number: int, line: str, nodes: set[str]) -> Edge:
 
 def to_text(graph: CausalGraph) -> str:
     """The graph as Tetrad saves it."""
-    lines = ["Graph Nodes:", ";".join(map(_encoded, graph.nodes)), "", "Graph Edges:"]
+    lines = ["Graph Nodes:", ";".join(map(_NAMES.encoded, graph.nodes)), "", "Graph Edges:"]
     for number, edge in enumerate(graph.edges, 1):
-        lines.append(f"{number}. {_encoded(edge.cause)} {_ARROWS[edge.kind]} {_encoded(edge.effect)}")
+        lines.append(f"{number}. {_NAMES.encoded(edge.cause)} {_ARROWS[edge.kind]} {_NAMES.encoded(edge.effect)}")
     detailed = [edge for edge in graph.edges if edge.weight is not None or edge.note is not None]
     if detailed or graph.attributes:
         document = edge_list.to_document(CausalGraph(graph.attributes, detailed, graph.attributes))
         lines += ["", _DETAILS + json.dumps(document, separators=(",", ":")).replace(" ", r"\u0020")]
     return "\n".join(lines) + "\n"
-
-
-def _encoded(name: str) -> str:
-    return re.sub(r"[\s;,:\x00-\x1f]|%(?=[0-9A-Fa-f]{2})|^[<o-](?=-[>o-]$)", lambda match: _percent(match[0]), name)
-
-
-def _percent(character: str) -> str:
-    return "".join(f"%{byte:02X}" for byte in character.encode())
-
-
-def _decoded(word: str) -> str:
-    name = unquote(word)
-    return name if _encoded(name) == word else word
