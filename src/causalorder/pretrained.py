@@ -19,8 +19,6 @@ def load_pretrained(name_or_folder: str | Path, *, device: str = "auto", **model
     On a CPU the weights are float32, because half precision is several times slower on most processors.
     `model_options` go to ``AutoModelForCausalLM.from_pretrained``. Code that comes with a model is never run.
     """
-    if find_spec("torch") is None or find_spec("transformers") is None:
-        raise MissingExtraError("Running a model in this process", "local")
     place = chosen_device(device)
     name = str(Path(name_or_folder).expanduser()) if str(name_or_folder).startswith("~") else str(name_or_folder)
     options = {"dtype": "float32" if place == "cpu" else "auto", **model_options}
@@ -39,6 +37,8 @@ def load_pretrained(name_or_folder: str | Path, *, device: str = "auto", **model
 
 def chosen_device(device: str) -> str:
     """Resolve "auto" to a GPU if there is one, and refuse a device that this machine lacks."""
+    if find_spec("torch") is None or find_spec("transformers") is None:
+        raise MissingExtraError("Running a model in this process", "local")
     import torch
 
     present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}

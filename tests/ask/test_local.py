@@ -69,7 +69,7 @@ def test_eight_bits_survive_an_outlier_and_keep_tokens_apart():
     inputs[:, 7] = 100
     inputs[0] *= 1000
     rounded = int8.Int8Linear(exact)
-    assert (rounded(inputs) - exact(inputs))[1:].std() < 0.05 * exact(inputs)[1:].std(0).mean() * 2
+    assert (rounded(inputs) - exact(inputs))[1:].std() < 0.1 * exact(inputs)[1:].std(0).mean()
     np.testing.assert_allclose(rounded(inputs[1:2]), rounded(inputs)[1:2], atol=1e-2)
 
 
@@ -127,3 +127,15 @@ def test_new_weights_in_a_folder_are_a_new_model(tmp_path):
     old = LocalModel(str(tmp_path)).identity
     (tmp_path / "model.safetensors").write_text("newer")
     assert LocalModel(str(tmp_path)).identity != old
+
+
+def test_a_whole_model_in_int8_stays_near_float32(small_model):
+    from causalorder.ask.int8 import int8_available
+
+    if not int8_available():
+        pytest.skip("int8 needs an x86 processor")
+    variables = VARIABLES | {"boots": "sales of boots", "puddles": "puddles"}
+    exact = co.ask_pairs(variables, small_model, controls=False)
+    rounded = co.ask_pairs(variables, small_model.name, controls=False, precision="int8", device="cpu")
+    assert rounded.provenance["calls"] > 0
+    assert 0 < np.abs(rounded.values - exact.values).max() < 0.1

@@ -11,6 +11,8 @@ from typing import Any
 
 import torch
 
+from causalorder import progress
+
 _LEVELS = 63  # activations use seven bits, since processors without VNNI overflow on eight
 _ZERO = _LEVELS + 1
 
@@ -21,12 +23,13 @@ def int8_available() -> bool:
 
 
 def convert_to_int8(model: Any) -> None:
-    """Replace the linear layers of the model's blocks, in place. The embeddings and the output layer stay exact."""
-    for parent in list(model.base_model.modules()):
-        for name, child in list(parent.named_children()):
-            if type(child) is torch.nn.Linear:
-                setattr(parent, name, Int8Linear(child))
-                child.weight.data = torch.empty(0)
+    """Replace the linear layers of the model's blocks, in place. Everything else becomes float32."""
+    layers = [name for name, layer in model.base_model.named_modules() if type(layer) is torch.nn.Linear]
+    with progress.task("Preparing the model", len(layers)) as advance:
+        for name in layers:
+            model.base_model.set_submodule(name, Int8Linear(model.base_model.get_submodule(name)))
+            advance(1)
+    model.float()
 
 
 class Int8Linear(torch.nn.Module):
@@ -34,11 +37,14 @@ class Int8Linear(torch.nn.Module):
 
     def __init__(self, exact: torch.nn.Linear) -> None:
         super().__init__()
-        weight = _rotated(exact.weight.float())
-        self.scales = _largest(weight)[:, 0] / 127
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        rounded = weight.div_(self.scales[:, None]).round_().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(rounded, [256, exact.in_features])
+        scales, rounded = [], []
+        for rows in exact.weight.split(128):  # a slice at a time stays in the processor's cache
+            weight = _rotated(rows.float())
+            scales.append(_largest(weight) / 127)
+            rounded.append(weight.div_(scales[-1]).round_().to(torch.int8))
+        self.scales = torch.cat(scales)[:, 0]
+        self.zeros = torch.zeros(exact.out_features, dtype=torch.long)
+        self.packed = torch.ops.onednn.qlinear_prepack(torch.cat(rounded), [256, exact.in_features])
         self.bias = exact.bias
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:

@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from causalorder import progress
 from causalorder.ask.calls import Receiver, Reply, Request, without_system_role
 from causalorder.ask.reading import probability_of_yes
 from causalorder.errors import InputError
-from causalorder.pretrained import load_pretrained
+from causalorder.pretrained import chosen_device, load_pretrained
 
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 EMBEDDED_NOTICE = (
@@ -65,18 +64,18 @@ class LocalModel:
     def load(self) -> tuple[Any, Any]:
         """The model and its tokenizer, loaded on first use."""
         if self._loaded is None:
-            with progress.task(f"Loading {self._source}") as advance:
-                model, tokenizer = load_pretrained(self._source, device=self._device)
-                advance(0)
-                from causalorder.ask import int8
+            device = chosen_device(self._device)
+            from causalorder.ask import int8
 
-                possible = model.device.type == "cpu" and int8.int8_available()
-                if self._precision == "int8" and not possible:
-                    raise InputError("The precision int8 needs an x86 processor as the device; choose auto.")
-                if self._precision == "float32":
-                    model = model.float()
-                elif self._precision == "int8" or (possible and self.is_embedded):
-                    int8.convert_to_int8(model)
+            possible = device == "cpu" and int8.int8_available()
+            if self._precision == "int8" and not possible:
+                raise InputError("The precision int8 needs an x86 processor as the device; choose auto.")
+            rounded = self._precision == "int8" or (self._precision == "auto" and possible and self.is_embedded)
+            # Rounding starts from the file's own type, so a float32 copy of the whole model never exists.
+            options = {"dtype": "auto" if rounded else "float32"} if rounded or self._precision == "float32" else {}
+            model, tokenizer = load_pretrained(self._source, device=device, **options)
+            if rounded:
+                int8.convert_to_int8(model)
             self._loaded = model, tokenizer
         return self._loaded
 

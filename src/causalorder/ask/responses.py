@@ -15,8 +15,9 @@ from causalorder.ask.endpoint import Response
 
 _SPENT = re.compile(
     r"insufficient_quota|credit_balance|credit balance|spend_limit|usage_limit_exceeded|billing_not_active"
-    r"|insufficient credits|per ?day|daily (?:quota|limit)"
+    r"|insufficient credits"
 )
+_DAILY = re.compile(r"per ?day|daily (?:quota|limit)")
 _FILTERED = re.compile(r"content_filter|responsibleaipolicyviolation|content_policy|moderation|flagged")
 _BAD_KEY = re.compile(r"api[ _]key[ _](?:not valid|invalid)|invalid[ _]api[ _]key|valid api key")
 _NO_MODEL = re.compile(r"model_not_found|not a valid model|unknown model|invalid model")
@@ -65,7 +66,8 @@ def _fault(status: int, error: Any, wait: float | None) -> Reply | Fault:
     if status == 400 and "could not finish the message" in details:
         return Reply("", "length")
     kind: Any = "rejected"
-    if (status == 402 and wait is None) or (400 <= status < 500 and _SPENT.search(details)):
+    used_up = wait is None and (status == 402 or (status == 429 and _DAILY.search(details)))
+    if used_up or (400 <= status < 500 and _SPENT.search(details)):
         kind = "credit"
     elif status in (402, 429):
         kind = "limit"

@@ -87,24 +87,24 @@ class _Batch:
 
     def run(self, indices: range) -> None:
         waiting = deque(indices)
-        threads = [
-            threading.Thread(target=contextvars.copy_context().run, args=(self._work, waiting), daemon=True)
-            for _ in indices[: self._threads]
-        ]
+        finished: list[threading.Event] = []  # not Thread.join, which loses track of its thread on Ctrl-C
         try:
-            for thread in threads:
-                thread.start()
-            while not self._stop.is_set() and (alive := next((t for t in threads if t.is_alive()), None)):
-                alive.join(0.1)
+            for _ in indices[: self._threads]:
+                finished.append(threading.Event())
+                arguments = self._work, waiting, finished[-1]
+                threading.Thread(target=contextvars.copy_context().run, args=arguments, daemon=True).start()
+            for one in finished:
+                while not one.wait(0.1) and not self._stop.is_set():
+                    pass
         except BaseException as interruption:
             self._fail(interruption)
         deadline = time.monotonic() + _SECONDS_TO_LAND
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join(max(deadline - time.monotonic(), 0))
+        for one in finished:
+            one.wait(max(deadline - time.monotonic(), 0))
         if self._error is not None:
             raise self._error
 
-    def _work(self, waiting: deque[int]) -> None:
+    def _work(self, waiting: deque[int], finished: threading.Event) -> None:
         try:
             while not self._stop.is_set():
                 with self._gate:
@@ -115,6 +115,8 @@ class _Batch:
                     self._receiver.deliver(index, reply)
         except BaseException as error:
             self._fail(error)
+        finally:
+            finished.set()
 
     def _fail(self, error: BaseException) -> None:
         with self._gate:

@@ -26,8 +26,8 @@ _LESSONS = ((0, True), (1, False), (2, True), (3, False), (4, False), (1, True),
 
 _AT_ONCE = "Answer Yes or No."
 _AFTER_THINKING = (
-    "Think the question through in a few sentences: which of the two comes first in time, and by what mechanism each could "
-    'change the other. End with a line that reads "Answer: Yes" or "Answer: No".'
+    "Think the question through in a few sentences: which of the two comes first in time, and by what mechanism "
+    'each could change the other. End with a line that reads "Answer: Yes" or "Answer: No".'
 )
 
 
