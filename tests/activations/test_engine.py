@@ -101,6 +101,20 @@ def test_a_patch_of_a_head_and_an_mlp_is_exact_in_any_batches(transformer, pairs
     np.testing.assert_allclose(Patcher(transformer, pairs).logit_differences(patch)[0], expected, atol=1e-4)
 
 
+def test_a_head_that_runs_alone_in_its_layer_is_exact(transformer, pairs):
+    merge = transformer.layers[1].merge
+    expected = []
+    for pair in pairs:
+        keep = with_head(transformer, 2, seen_by(transformer, pair, merge))
+        expected.append(
+            plain_run(
+                transformer, pair, inputs={merge: keep(seen_by(transformer, pair, merge, corrupt=True)).expand_as}
+            )
+        )
+    patch = Patch(frozenset({"L1H0", "L1H1", "L1H3"}))
+    np.testing.assert_allclose(Patcher(transformer, pairs).logit_differences(patch)[0], expected, atol=1e-4)
+
+
 def test_attributions_track_exact_patching_of_components(transformer, near_pair):
     patcher = Patcher(transformer, [near_pair])
     clean, *patched = patcher.logit_differences(CLEAN, *(Patch(frozenset([name])) for name in transformer.grid.names))

@@ -144,6 +144,8 @@ def test_a_file_is_read_as_text(tmp_path):
         (["--method", "acdc"], "The method 'acdc'"),
         (["--tasks", "absent.csv"], "no such file"),
         (["--n-prompts", 0], "n_prompts must be a whole number"),
+        (["--alpha", 0.05], "alpha has no effect except on pc"),
+        (["--method", "pc", "--test", "fishr"], "The test 'fishr'"),
         (["--target", 80], "target must be a number between 0 and 1"),
         (["--tasks", "ioi", "sva", "--reference", "known.csv"], "belongs to one task"),
         (["--tasks", "ioi", "sva", "-o", "circuit.dot"], "writes one graph"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor
 from causalorder.activations.components import Patch
 from causalorder.activations.prompts import Batch, Pair
 from causalorder.activations.recording import Recording, record
-from causalorder.activations.transformer import Hook, Transformer, after, before
+from causalorder.activations.transformer import Hook, Layer, Transformer, after, before, weight_of
 from causalorder.progress import Advance
 
 _KEPT_BYTES = 2**29
@@ -52,15 +53,48 @@ class Patcher:
     @torch.no_grad()
     def _run(self, batch: Batch, patch: Patch, source: Recording) -> Tensor:
         embeddings = self.transformer.embed(batch, corrupt=patch.into_corrupt)
-        return self.transformer.logit_difference(batch, embeddings, self.hooks(patch.components, source))
+        hooks = list(self.hooks(patch.components, source))
+        for layer, chosen in zip(self.transformer.layers, self._chosen(patch.components)[:, :-1], strict=True):
+            if chosen.mean() > 0.5:  # a patched head needs no queries, keys or values
+                for module in layer.projections:
+                    hooks += _only_columns(module, self.transformer.tensor(_columns_of(layer, module, ~chosen)))
+        return self.transformer.logit_difference(batch, embeddings, hooks)
+
+    def _chosen(self, components: Collection[str]) -> NDArray[np.bool_]:
+        """(layer, heads and then MLP): True for each of `components`."""
+        grid = self.transformer.grid
+        return np.array([name in components for name in grid.names]).reshape(grid.n_layers, -1)
 
     def hooks(self, components: Collection[str], source: Recording) -> Iterator[Hook]:
         """What puts the outputs in `source` in the place of those of `components`."""
-        grid = self.transformer.grid
-        chosen = np.array([name in components for name in grid.names]).reshape(grid.n_layers, -1)
+        grid, chosen = self.transformer.grid, self._chosen(components)
         for layer, row, heads, mlp in zip(self.transformer.layers, chosen, source.heads, source.mlps, strict=True):
             if row[:-1].any():
                 columns = self.transformer.tensor(row[:-1].repeat(heads.shape[-1] // grid.n_heads))
                 yield before(layer.merge, partial(torch.where, columns, heads))
             if row[-1]:
                 yield after(layer.mlp, mlp.expand_as)
+
+
+def _columns_of(layer: Layer, projection: Any, heads: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The outputs of `projection` that the marked heads read."""
+    width = layer.attention.head_dim
+    slots = weight_of(projection).shape[1] // width
+    read = np.resize(heads, slots) if slots >= len(heads) else heads.reshape(slots, -1).any(axis=1)
+    return np.flatnonzero(read.repeat(width))
+
+
+def _only_columns(linear: Any, columns: Tensor) -> list[Hook]:
+    """Have a linear module compute only `columns` of its output, and leave the rest zero."""
+    inputs: list[Tensor] = []
+
+    def withhold(stream: Tensor) -> Tensor:
+        inputs.append(stream)
+        return stream[:, :0]
+
+    def compute(_: Tensor) -> Tensor:
+        stream, weight = inputs.pop(), weight_of(linear)
+        part = stream @ weight[:, columns] + (0 if linear.bias is None else linear.bias[columns])
+        return stream.new_zeros(*stream.shape[:-1], weight.shape[1]).index_copy_(-1, columns, part)
+
+    return [before(linear, withhold), after(linear, compute)]

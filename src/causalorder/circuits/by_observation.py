@@ -16,7 +16,7 @@ from causalorder.circuits.settings import CircuitSettings
 from causalorder.discovery.learner import FEWEST_ROWS, Learner
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph
-from causalorder.knowledge import Knowledge, checked_knowledge
+from causalorder.knowledge import Knowledge
 from causalorder.names import listed
 
 
@@ -37,7 +37,7 @@ def by_observation(method: str, signal: str, table: pd.DataFrame, grid: Grid, se
             "read the edges as guesses, or use more prompts."
         )
     table = table.drop(columns=constant)
-    knowledge = checked_knowledge(settings.knowledge, grid.names, "the model")
+    knowledge = settings.knowledge or Knowledge()
     if settings.layer_order:
         knowledge = grid.layer_order() | knowledge
     learner = _learner(method, knowledge.restricted_to(table.columns.tolist()), settings).fit(table)

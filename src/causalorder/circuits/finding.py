@@ -19,6 +19,7 @@ from causalorder.circuits.settings import METHODS, SIGNALS, CircuitSettings
 from causalorder.circuits.tasks import BuiltInTask, Prompts, TableTask, task_of
 from causalorder.circuits.validation import validate
 from causalorder.errors import InputError
+from causalorder.knowledge import checked_knowledge
 from causalorder.names import require_known
 
 if TYPE_CHECKING:
@@ -70,10 +71,12 @@ def find_circuits(
         raise InputError("There is nothing to do; give at least one task and one method.")
     if len(tasks) > 1 and (reference is not None or second_template is not None):
         raise InputError("A reference or a second template belongs to one task; give one task at a time.")
+    checked.check_read_by(methods)
     read = [task_of(task, second_template) for task in tasks]
     own = None if reference is None else reference_of(reference)
 
     transformer = load_transformer(model, device)
+    checked_knowledge(checked.knowledge, transformer.grid.names, "the model")
     work = [
         (task.name, task.prompts(transformer.encode, checked), _references(task, own, transformer)) for task in read
     ]

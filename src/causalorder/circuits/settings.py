@@ -1,5 +1,6 @@
 """The settings of a search for circuits, checked before any model is loaded."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -7,11 +8,17 @@ from typing import Any
 from causalorder.discovery.learner import checked_number
 from causalorder.errors import InputError
 from causalorder.knowledge import Knowledge
-from causalorder.names import require_known
+from causalorder.names import listed, require_known
 
 METHODS = ("patching", "notears", "pc", "search")
 SIGNALS = ("clean", "difference")
 MAX_PROMPTS = 10_000
+_READERS = {
+    **dict.fromkeys(("target", "steps", "edge_share"), ("patching",)),
+    **dict.fromkeys(("signal", "layer_order", "knowledge"), ("notears", "pc", "search")),
+    **dict.fromkeys(("alpha", "test"), ("pc",)),
+    **dict.fromkeys(("l1", "threshold"), ("notears",)),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +72,18 @@ class CircuitSettings:
         checked_number("alpha", self.alpha, 0, 1, inclusive=False)
         checked_number("l1", self.l1, 0)
         checked_number("threshold", self.threshold, 0)
+        if isinstance(self.test, str):
+            require_known([self.test], ("auto", "fisher-z", "mixed", "kernel"), "The test", "the tests for numbers")
         if self.signal is not None:
             require_known([self.signal], SIGNALS, "The signal", "the signals")
+
+    def check_read_by(self, methods: Collection[str]) -> None:
+        """Refuse a changed setting that none of `methods` would read."""
+        for name, readers in _READERS.items():
+            if getattr(self, name) != getattr(CircuitSettings, name) and not set(readers).intersection(methods):
+                raise InputError(
+                    f"{name} has no effect except on {listed(readers)}; choose such a method, or leave it out."
+                )
 
     def _check_whole(self, name: str, low: int, high: int) -> None:
         value = getattr(self, name)

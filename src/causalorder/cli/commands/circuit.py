@@ -60,7 +60,9 @@ def circuit(
     layer_order: Annotated[bool, typer.Option(help="Learners: tell them the order of the layers.")] = True,
     knowledge: options.KnowledgeFile = None,
     alpha: Annotated[float, typer.Option(help="pc: the level of significance.")] = 0.01,
-    test: Annotated[str, typer.Option(metavar="NAME", help="pc: the test of independence, as in discover.")] = "auto",
+    test: Annotated[
+        str, typer.Option(metavar="NAME", help="pc: the test of independence, fisher-z or kernel.")
+    ] = "auto",
     l1: Annotated[float, typer.Option(help="notears: the penalty on weights.")] = 0.1,
     threshold: Annotated[float, typer.Option(help="notears: the smallest weight that is kept.")] = 0.3,
     output: Annotated[
