@@ -13,6 +13,7 @@ from .effects import estimate_effect as estimate_effect
 from .errors import CausalOrderError as CausalOrderError
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError
+from .evaluate import evaluate_model as evaluate_model
 from .graph import CausalGraph as CausalGraph
 from .graph import Edge as Edge
 from .hybrid import OrderedPC as OrderedPC

@@ -8,7 +8,7 @@ follows the number of distinct sets met: thousands, where the orders number 1e26
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import cycle
 from math import comb
@@ -66,7 +66,7 @@ class Cutter:
 def race(
     cutters: Sequence[Cutter], roots: Sequence[int], known: Plan, most: int, deadline: Deadline
 ) -> tuple[Cutter, Plan]:
-    """Let the cutters take turns, and return the first to finish with its new sets, each after those that it leads to."""
+    """Let the cutters take turns, and return the first to finish with its new sets, smallest first."""
     plans: list[Plan] = [{} for _ in cutters]
     runners = [(cutter, plan, cutter.steps(roots, known, plan)) for cutter, plan in zip(cutters, plans, strict=True)]
     with progress.task("Counting the best orders") as advance:
@@ -97,9 +97,9 @@ class Counts:
     def __getitem__(self, within: int) -> int:
         return self._counts[within]
 
-    def learn(self, roots: Sequence[int], most: int) -> None:
+    def learn(self, roots: Sequence[int], most: int, *, from_first: bool) -> None:
         """Count these sets too, meeting at most `most` new ones on the way."""
-        self._add(race([self.cutter], roots, self.plan, most, Deadline())[1])
+        self._add(race([replace(self.cutter, from_first=from_first)], roots, self.plan, most, Deadline())[1])
 
     def _add(self, plan: Plan) -> None:
         counts = self._counts

@@ -11,7 +11,7 @@ from causalorder import bitsets
 from causalorder.orders.counting import Counts, Cut, race
 from causalorder.orders.deadline import Deadline, OutOfBudget
 
-_MOST_SETS = 150_000
+_MOST_SETS = 300_000
 _MOST_TERMS = 5_000_000
 
 
@@ -34,7 +34,8 @@ def predecessor_shares(counts: Counts, v: int) -> dict[int, float]:
                 seen.add(rest)
                 pending.append(rest)
     prefixes = [ties.everything ^ bit ^ rest for rest in remainders]
-    counts.learn(prefixes + remainders, 4 * _MOST_SETS)
+    counts.learn(prefixes, 2 * _MOST_SETS, from_first=False)  # what is left of a prefix is then another prefix
+    counts.learn(remainders, 2 * _MOST_SETS, from_first=True)
     total = counts[ties.everything]
     return {prefix: counts[prefix] * counts[rest] / total for prefix, rest in zip(prefixes, remainders, strict=True)}
 
@@ -57,7 +58,7 @@ def tally_shares(counts: Counts, points: Mapping[tuple[int, int], int]) -> dict[
     if not earned:
         return {certain: 1.0}
     _, plan = race([replace(counts.cutter, neighbours=neighbours)], [ties.everything], {}, _MOST_SETS, Deadline())
-    counts.learn(list(plan), _MOST_SETS)
+    counts.learn(list(plan), _MOST_SETS, from_first=counts.cutter.from_first)
     nothing = {0: 1.0}
     tallies: dict[int, dict[int, float]] = {}
     terms = 0
