@@ -25,6 +25,7 @@ from causalorder.knowledge import Knowledge, Pair
 from causalorder.names import checked_names
 
 _MAX_MB = 50
+_LONGEST_BARE_NAME = 1000
 _TIER = re.compile(r"tier\s*(-?[0-9]{1,9})\s*:", re.I)
 _EDGE = re.compile(r"(require|forbid)(?:d|den|s)?(?:\s*:|\s)", re.I)
 _TOKEN = re.compile(
@@ -92,7 +93,8 @@ def write_knowledge(knowledge: Knowledge, path: FilePath) -> None:
 
 
 def _spelt(name: str) -> str:
-    if _BARE.fullmatch(name) and not name.endswith("-") and not re.search(r"(?:^| )before(?: |$)", name, re.I):
+    is_bare = len(name) <= _LONGEST_BARE_NAME and _BARE.fullmatch(name)
+    if is_bare and not name.endswith("-") and not re.search(r"(?:^| )before(?: |$)", name, re.I):
         return name
     return json.dumps(name, ensure_ascii=not name.isprintable())
 
@@ -122,7 +124,7 @@ def _split(text: str) -> tuple[list[str], list[list[str]]]:
         kind = token.lastgroup or ""
         if kind == "comment":
             break
-        if kind == "word" and previous == "word":
+        if kind == "word" and previous == "word" and token.end() - start <= _LONGEST_BARE_NAME:
             sides[-1][-1] = text[start : token.end()]
         elif kind == "mark":
             if token[kind] not in ",;":

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from causalorder.cli import terminal
+from causalorder.cli import options, terminal
 from causalorder.errors import InputError
 
 
@@ -15,9 +15,7 @@ def init(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The table to write: .csv, .tsv or .xlsx.")
     ] = Path("variables.csv"),
-    columns: Annotated[
-        str | None, typer.Option("--columns", metavar="A,B,...", help="List only these columns.")
-    ] = None,
+    columns: options.Columns = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the table if it exists.")] = False,
 ) -> None:
     """Write a variables table for your data, to fill in with descriptions and tiers."""
@@ -28,7 +26,7 @@ def init(
         raise InputError(
             f"{output} exists and may hold your descriptions; choose another name with -o, or add --force."
         )
-    table = io.variables_template(data, None if columns is None else io.split_names(columns))
+    table = io.variables_template(data, options.names_from(columns) or None)
     io.write_table(table, output)
     blank = int((table["description"] == "").sum())
     terminal.say(f"Wrote {output} with {len(table):,} variables, {len(table) - blank:,} of them described by labels.")
