@@ -126,10 +126,21 @@ class Simulation:
             change = equations.paths()[outcome][list(equations.parents).index(treatment)] * unit * (high - low)
         return float(change / self._units[outcome][1])
 
+    def to_dict(self) -> dict[str, Any]:
+        """All but the rows, as JSON values."""
+        return {
+            "rows": len(self.data),
+            "mechanism": "nonlinear" if self._equations.curves else "linear",
+            "noise": self._equations.noise,
+            "variables": list(self.graph.nodes),
+            "edges": [{"cause": e.cause, "effect": e.effect, "weight": e.weight} for e in self.graph.edges],
+        }
+
     def __repr__(self) -> str:
         kind = "non-linear" if self._equations.curves else "linear"
+        noise = "Gaussian" if self._equations.noise == "gaussian" else "uniform"
         return (
-            f"{len(self.data):,} rows of {kind} data with {self._equations.noise.replace('g', 'G')} noise, "
+            f"{len(self.data):,} rows of {kind} data with {noise} noise, "
             f"from {len(self.graph.nodes):,} variables and {len(self.graph.edges):,} edges"
         )
 

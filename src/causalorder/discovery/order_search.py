@@ -15,7 +15,7 @@ from causalorder.discovery.learner import Learner, checked_number, counted
 from causalorder.discovery.search.exact import is_small, search_exactly
 from causalorder.discovery.search.features import Features, sample_of
 from causalorder.discovery.search.insertion import search_by_insertion
-from causalorder.discovery.search.kernels import Flags, Floats
+from causalorder.discovery.search.kernels import Flags, Floats, shape_credit
 from causalorder.discovery.search.score import Found, Score, most_features
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
@@ -178,18 +178,19 @@ class OrderSearch(Learner):
             raise InputError(f"linear must be True or False, not {self.linear!r}.")
         names = table.names
         edges = knowledge.required_edges(names), ~Knowledge(forbidden=knowledge.forbidden).allowed_edges(names)
-        straight = self.linear or table.n_rows < _FEWEST_ROWS_FOR_CURVES
-        if table.discrete.all() or (straight and not table.discrete.any()):
-            return Score.of(table, Features.linear(table), *edges, penalty)
-        sample = sample_of(table)
-        curved = set() if straight else set(np.flatnonzero(~table.discrete).tolist())
-        if curved and table.n_rows > _ROWS_THAT_NEED_A_PILOT:
-            # Splines of every column on every row would cost some fifty covariances.
-            pilot = Score.of(sample, Features.of(sample, sample, curved), *edges, penalty)
+        flexible = not (self.linear or table.n_rows < _FEWEST_ROWS_FOR_CURVES or table.discrete.all())
+        curved = set(np.flatnonzero(~table.discrete).tolist()) if flexible else set()
+        sample = sample_of(table) if flexible else table
+        if flexible and table.n_rows > _ROWS_THAT_NEED_A_PILOT:
+            # Splines of every column on every row would cost some fifty covariances, so a sample says which are needed.
+            pilot = Score.of(sample, Features.of(sample, sample, curved), *edges, penalty, shapes=True)
             no_scores = np.zeros((len(names), len(names)))
-            found = search_by_insertion(pilot, knowledge.precedence(names), no_scores, tries=0, deadline=deadline)
-            curved = set(pilot.model.owners[len(names) :][found.terms[:, len(names) :].any(axis=0)].tolist())
-        return Score.of(table, Features.of(table, sample, curved), *edges, penalty, shapes=not straight)
+            terms = search_by_insertion(pilot, knowledge.precedence(names), no_scores, tries=0, deadline=deadline).terms
+            curved = set(pilot.model.owners[len(names) :][terms[:, len(names) :].any(axis=0)].tolist())
+            flexible = bool(curved) or any(shape_credit(pilot.model, *family) for family in enumerate(terms))
+        mixed = table.discrete.any() and not table.discrete.all()
+        features = Features.of(table, sample, curved) if flexible or mixed else Features.linear(table)
+        return Score.of(table, features, *edges, penalty, shapes=flexible)
 
     def _add_notes(self, table: DataTable, score: Score, found: Found) -> None:
         if self.overruled_:

@@ -11,6 +11,7 @@ import numpy as np
 from causalorder.compiled import kernel
 from causalorder.discovery.search.kernels import SINGULAR, TIE, Flags, Floats, Indices, price, shape_credit
 from causalorder.discovery.search.score import Found, Score
+from causalorder.subsets import over_subsets, subset_sums
 
 _MOST_VARIABLES = 16
 _MOST_EFFORT = 600_000
@@ -35,11 +36,26 @@ def search_exactly(score: Score, precedence: Flags, margins: Floats, deadline: f
             return None
         costs[child], families, chosen = _best_families(score, child)
         choices.append((families, chosen))
-    order = _best_order(costs, (1 << np.arange(size)) @ precedence, margins)
+    order = _best_order(costs, precedence, margins)
     before = np.empty(size, np.int64)
     before[order] = np.cumsum(1 << order) - (1 << order)
     terms = np.array([families[chosen[mask]] for (families, chosen), mask in zip(choices, before, strict=True)])
     return Found(order, terms, float(costs[np.arange(size), before].sum()))
+
+
+def _best_order(costs: Floats, precedence: Flags, margins: Floats) -> Indices:
+    size = len(costs)
+    variables, bits = np.arange(size)[:, None], 1 << np.arange(size)[:, None]
+    too_early = (bits.T @ precedence).T & ~np.arange(1 << size) != 0
+    gains = np.where(too_early, -np.inf, subset_sums(margins.T) / 2 - costs)
+    best = over_subsets(size, lambda sets: gains[variables, sets ^ bits], lambda values: values.max(axis=0))
+    order, placed = np.empty(size, np.int64), (1 << size) - 1
+    for position in reversed(range(size)):
+        before = placed ^ bits
+        as_good = (before < placed) & (best[before] + gains[variables, before] >= best[placed] - TIE)
+        order[position] = np.flatnonzero(as_good)[-1]
+        placed ^= 1 << order[position]
+    return order
 
 
 def _best_families(score: Score, child: int) -> tuple[Floats, Flags, Indices]:
@@ -120,24 +136,3 @@ def _best_within(costs: Floats, owner_bits: Indices, size: int) -> Indices:
             if costs[smaller] < costs[best[within]]:
                 best[within] = smaller
     return best
-
-
-@kernel
-def _best_order(costs: Floats, needs: Indices, margins: Floats) -> Indices:
-    size = len(costs)
-    least, last = np.zeros(1 << size), np.zeros(1 << size, np.int64)
-    for placed in range(1, 1 << size):
-        least[placed] = np.inf
-        for variable in range(size - 1, -1, -1):
-            before = placed ^ (1 << variable)
-            if before < placed and needs[variable] & ~before == 0:
-                cost = least[before] + costs[variable, before]
-                for other in range(size):
-                    cost -= (before >> other & 1) * margins[other, variable] / 2
-                if cost < least[placed] - TIE:
-                    least[placed], last[placed] = cost, variable
-    order, placed = np.empty(size, np.int64), (1 << size) - 1
-    for position in range(size - 1, -1, -1):
-        order[position] = last[placed]
-        placed ^= 1 << last[placed]
-    return order

@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from causalorder.errors import InputError
@@ -40,10 +41,13 @@ class Features:
 
     @classmethod
     def linear(cls, table: DataTable) -> "Features":
-        """Plain terms alone. For a continuous table they need only the correlation."""
+        """Plain terms alone, for a table that is not mixed."""
         size = len(table.names)
-        gram = np.eye(size) if table.discrete.all() else np.ascontiguousarray(table.correlation)
-        return cls(gram, np.arange(size + 1), np.arange(size), np.empty((size, 0)))
+        if table.discrete.all():  # this only chooses the first order, which should not depend on names or codes
+            codes = {name: table.codes(name) for name in table.names}
+            commonest = {name: column == np.bincount(column).argmax() for name, column in codes.items()}
+            table = DataTable(pd.DataFrame(commonest, dtype=float), {}, {})
+        return cls(np.ascontiguousarray(table.correlation), np.arange(size + 1), np.arange(size), np.empty((size, 0)))
 
     @classmethod
     def of(cls, table: DataTable, sample: DataTable, curved: Collection[int]) -> "Features":
@@ -67,7 +71,7 @@ class Features:
 
         kept = table if table.discrete.any() else sample
         values = features(kept)
-        centre = values.mean(axis=1, keepdims=True)
+        centre = values[:, :1] + (values - values[:, :1]).mean(axis=1, keepdims=True)  # exact for a constant
         values -= centre
         if kept is table:
             covariance = values @ values.T / table.n_rows

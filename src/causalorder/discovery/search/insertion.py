@@ -67,14 +67,16 @@ class _Search:
         self.table = table = _empty_table(max(min(256 * size, _MOST_TABLE_CELLS // len(owners)), 4 * size), codes, size)
         table.terms[:size], table.credits[:size] = score.required, np.nan
         table.keys[:size] = codes[-size:] ^ np.bitwise_xor.reduce(score.required * codes[:-size], axis=1)
-        table.costs[:size] = [score.cost(child, table.terms[child], table.changes[child]) for child in range(size)]
-        table.counters[ROWS] = size
+        table.costs[:size], table.counters[ROWS] = 0.0, size
         kernels.index_rows(table.slots, table.keys, size)
         self.state = State(order.copy(), 2 * np.argsort(order), np.arange(size), np.ones(size, bool), np.full(size, -1))
         self.best = self.state
         self.last_emptied = b""
 
     def run(self, tries: int, rng: np.random.Generator) -> None:
+        for child in range(len(self.twins)):
+            self._check_in()
+            self.table.costs[child] = self.score.cost(child, self.table.terms[child], self.table.changes[child])
         patience = _PATIENCE * (self.score.model.per_feature + self.score.model.per_term)
         self._descend(2 * patience)
         self.best = State(*(array.copy() for array in self.state))
@@ -104,7 +106,8 @@ class _Search:
         return _total(self.table.costs, self.table.credits, self.state.rows, self.state.places, self.margins)
 
     def _descend(self, patience: float) -> None:
-        while time.monotonic() < self.deadline:
+        while True:
+            self._check_in()
             table, counters = self.table, self.table.counters
             counters[WORK], counters[UNSCORED] = _WORK_BETWEEN_PAUSES, -1
             pieces = self.score.model, table, self.state, self.twins, self.ordered, self.margins
@@ -115,8 +118,11 @@ class _Search:
                 table.costs[row] = self.score.cost(counters[UNSCORED], table.terms[row], table.changes[row])
             if counters[ROWS] == len(table.costs):
                 self._make_room()
-            self.advance(0)
-        raise _OutOfTime
+
+    def _check_in(self) -> None:
+        self.advance(0)
+        if time.monotonic() > self.deadline:
+            raise _OutOfTime
 
     def _make_room(self) -> None:
         """Double the table. Once it is large, forget the families not in use, unless one move needs them all."""

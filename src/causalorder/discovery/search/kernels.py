@@ -217,7 +217,8 @@ def shape_credit(model: Model, child: int, terms: Flags) -> float:
     negentropy = 0.5 * np.log(2 * np.pi * np.e * (width**-2 + 4 + 1 / 6))
     for share in density:
         negentropy += share * np.log(share) if share > 0 else 0.0
-    return max(2 * rows * negentropy - 3 * np.log(rows), 0.0) * model.n_rows / rows
+    by_chance = 2 / width + np.log(model.n_rows)
+    return max(2 * rows * negentropy - by_chance, 0.0) * model.n_rows / rows
 
 
 @kernel

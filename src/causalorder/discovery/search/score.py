@@ -44,7 +44,7 @@ class Score:
         forbidden: Flags,
         penalty: float,
         *,
-        shapes: bool = True,
+        shapes: bool,
     ) -> "Score":
         """The score of `table`, where `required` and `forbidden` are edges, row causing column.
 
@@ -64,7 +64,7 @@ class Score:
             # The more candidates, the more of them pass by chance: these are prior odds against each.
             per_term=2 * math.log(max((size - 1) / 2, 1)),
             most_features=most_features(table.n_rows),
-            shapes=bool(shapes) and features.values.size > 0,
+            shapes=shapes,
             discrete=table.discrete,
             fixed=np.ascontiguousarray(required_terms | banned[features.owners].T),
         )
