@@ -48,7 +48,7 @@ def test_perfect_and_reversed_answers_bound_the_tables(cli, tmp_path):
     assert [tables["Orders from text"].at["All", "MATS D_top"] for tables in (right, wrong)] == [0, 4]
     assert right["Effects from linear data"].at["cancer", "MATS error"] < 0.05
     assert wrong["Graphs from linear data"].at["cancer", "MATS+PC SHD"] >= 8
-    assert wrong["Graphs from linear data"].at["cancer", "Joint SHD"] <= 1
+    assert right["Graphs from linear data"].at["cancer", "Joint SHD"] == 0
     shown = cli("evaluate", "cancer", "--recorded", tmp_path, "--seeds", 1).out
     assert "Effects from nonlinear data" in shown
     assert "memorised" in shown

@@ -9,10 +9,12 @@ from causalorder.cli import options, terminal
 from causalorder.cli.model_options import Asking, with_model_options
 
 _LEGEND = """
-MATS is the best orders, and Joint is `discover --scores`. D_top counts true edges that are not placed cause first; SHD \
-counts edges to add or remove, so a reversal is 2. Error is the absolute error of the total effect, and coverage the \
-share of 95% intervals that hold it. ± is the spread within a class of orders or graphs, and - means not identified. \
-The row All sums D_top and SHD and averages the rest."""
+- MATS is the best orders, Plausible the plausible orders, and Joint is `discover --scores`.
+- D_top counts true edges that are not placed cause first. SHD counts edges to add or remove, so a reversal is 2.
+- Error is the absolute error of the total effect, and coverage the share of 95% intervals that hold the truth.
+  Effects come from linear regression, which cannot follow non-linear data whatever the order.
+- ± is the spread within a class of orders or graphs, and - means not identified.
+- The row All sums D_top and SHD, and averages the rest."""
 
 
 @with_model_options()
@@ -21,7 +23,7 @@ def evaluate(
         list[str] | None,
         typer.Argument(
             metavar="[GRAPH]...",
-            help="Published graphs by name, or folders with a variables file and a graph file. Default: the paper's 11.",
+            help="Published graphs by name, or folders with variables and graph files. Default: the paper's 11.",
         ),
     ] = None,
     recorded: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Use these score files; ask nothing.")] = None,
