@@ -30,6 +30,7 @@ CASES = [
     ),
     ("mixed", "independent", "x has 3 levels", lambda x, y, z, w: [_thirds(z + x), z + y, z]),
     ("mixed", "independent", "x and y have 3 levels", lambda x, y, z, w: [_thirds(z + x), _thirds(z + y), z]),
+    ("mixed", "independent", "the same, two given", lambda x, y, z, w: [*_thirds([z + w + x, z + w + y]), z, w]),
     ("kernel", "independent", "both curved in z", lambda x, y, z, w: [z**2 + x, z**2 + y, z]),
     ("kernel", "independent", "z and w interact", lambda x, y, z, w: [np.sin(z + w) + x, z * w + y, z, w]),
     ("kernel", "independent", "z and w nearly fix both", lambda x, y, z, w: [z + w + x / 5, z + w + y / 5, z, w]),

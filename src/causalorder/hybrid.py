@@ -132,7 +132,8 @@ class OrderedPC(SkeletonLearner):
             self.__dict__.pop(counted_on_first_use, None)
         given = self.orders if isinstance(self.orders, OrderDistribution) else None
         self.knowledge_ = knowledge = knowledge | (self._scores() if given is None else given).knowledge
-        skeleton, names = self._skeleton(table, knowledge, for_colliders=False), table.names
+        skeleton, names = self._skeleton(table, knowledge), table.names
+        self._describe(skeleton, table)
         one_way = skeleton.adjacent & ~skeleton.allowed.T & ~skeleton.precedence
         binding = knowledge | Knowledge(before=[(names[a], names[b]) for a, b in np.argwhere(one_way)])
         orders = optimal_orders(self._scores(), binding, self.time_limit) if given is None else given

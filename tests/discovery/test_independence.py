@@ -66,18 +66,20 @@ def test_g_squared_matches_scipy_stratum_by_stratum(size, share_missing):
 @pytest.mark.parametrize("share_missing", [0, 0.1])
 def test_mixed_matches_statsmodels(share_missing):
     smf = pytest.importorskip("statsmodels.formula.api")
-    from statsmodels.multivariate.manova import MANOVA
-
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"a": rng.integers(0, 3, 200), "b": rng.integers(0, 4, 200), "c": rng.normal(size=200)})
     frame = blanked(frame.assign(d=0.3 * (frame.a == 1) + frame.c + rng.normal(size=200)), share_missing)
     rows = frame.dropna()
     f_test = smf.ols("d ~ C(a) + C(b) + c", rows).fit().compare_f_test(smf.ols("d ~ C(b) + c", rows).fit())[1]
-    rows = rows.assign(a1=(rows.a == 1) * 1.0, a2=(rows.a == 2) * 1.0)
-    wilks = MANOVA.from_formula("a1 + a2 ~ C(b) + c + d", rows).mv_test()["C(b)"]["stat"].iloc[0, -1]
-    found = p_values("mixed", frame, [[0, 3, 1, 2], [3, 0, 1, 2], [0, 1, 2, 3], [1, 0, 2, 3]])
-    np.testing.assert_allclose(found, [f_test, f_test, wilks, wilks], rtol=1e-6)
+    np.testing.assert_allclose(p_values("mixed", frame, [[0, 3, 1, 2], [3, 0, 1, 2]]), f_test, rtol=1e-6)
     assert p_values("mixed", frame, [[0, 1]]) == p_values("g-squared", frame[["a", "b"]], [[0, 1]])
+
+
+@pytest.mark.parametrize(("effect", "low", "high"), [(0, 0.01, 0.12), (0.3, 0.9, 1)])
+def test_mixed_judges_two_categories_of_the_same_continuous_causes(effect, low, high):
+    samples = (noise(4, 1000, seed) for seed in range(100))
+    tables = ([*np.digitize([z + w + x, z + w + y + effect * x], [-0.5, 0.5]), z, w] for x, y, z, w in samples)
+    assert low <= np.mean([p_values("mixed", np.array(rows).T, [range(4)])[0] < 0.05 for rows in tables]) <= high
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,13 @@ def test_chain_and_collider():
     assert found.adjacency_matrix_.columns.tolist() == ["C", "B", "A"]
 
 
+def test_ends_that_are_independent_with_or_without_the_middle_make_no_collider():
+    def test(data, x, y, given):
+        return (0.5 if given else 0.9) if (x, y) == ("A", "C") else 0.0
+
+    assert drawn(PC(test=test).fit(chain())) == ["A -- B", "B -- C"]
+
+
 def test_a_pair_forbidden_both_ways_makes_no_collider():
     found = PC(knowledge=Knowledge(forbidden=[("A", "C"), ("C", "A")])).fit(chain())
     assert drawn(found) == ["A -- B", "B -- C"]

@@ -13,7 +13,6 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from causalorder.bitsets import descendants, members, to_masks
-from causalorder.compiled import kernel
 from causalorder.discovery.skeleton import Skeleton
 from causalorder.meek import Arrow, PartialGraph, Triple
 
@@ -24,17 +23,15 @@ class Orientation:
 
     pdag: NDArray[np.bool_]
     conflicts: NDArray[np.bool_]
-    overruled: list[Triple]
+    overruled: NDArray[np.int32]
 
 
-def orient(skeleton: Skeleton) -> Orientation:
+def orient(skeleton: Skeleton, colliders: NDArray[np.int32]) -> Orientation:
     """Direct what can be directed. The arrows that knowledge forces must form no cycle: see `break_forced_cycles`."""
     pdag = skeleton.adjacent & skeleton.allowed
-    heads, blocked_by = np.zeros_like(pdag), np.full(pdag.shape, -1, dtype=np.int32)
-    for middle in np.flatnonzero(skeleton.adjacent.sum(axis=1) > 1).tolist():
-        neighbours = np.flatnonzero(skeleton.adjacent[middle])
-        sets = skeleton.sizes, skeleton.starts, skeleton.pool
-        _mark_colliders(middle, neighbours, skeleton.adjacent, skeleton.allowed, *sets, heads, blocked_by)
+    permitted = skeleton.allowed[colliders[:, ::2], colliders[:, 1:2]].all(axis=1)
+    heads = np.zeros_like(pdag)
+    heads[colliders[permitted, ::2], colliders[permitted, 1:2]] = True
     graph = PartialGraph(pdag, _Unsure(skeleton))
     earlier = (pdag & ~pdag.T) | skeleton.precedence
     conflicts = np.zeros_like(pdag)
@@ -45,7 +42,7 @@ def orient(skeleton: Skeleton) -> Orientation:
         proposed = graph.implied(None if latest is None else accepted) or _along_paths(graph, earlier)
         latest = accepted
         if not proposed:
-            return Orientation(graph.matrix(), conflicts, _clear_colliders(skeleton, blocked_by))
+            return Orientation(graph.matrix(), conflicts, colliders[~permitted])
 
 
 def break_forced_cycles(skeleton: Skeleton) -> list[Arrow]:
@@ -107,40 +104,3 @@ def _along_paths(graph: PartialGraph, earlier: NDArray[np.bool_]) -> set[Arrow]:
         return set()
     later = descendants(to_masks(earlier), to_masks(earlier.T))
     return {(a, b) for a, nodes in enumerate(later) for b in members(nodes & graph.undirected[a])}
-
-
-def _clear_colliders(skeleton: Skeleton, blocked_by: NDArray[np.int32]) -> list[Triple]:
-    """Of the forbidden colliders, those whose ends do become dependent given the middle."""
-    by_size: dict[int, list[list[int]]] = {}
-    for x, y in np.argwhere(blocked_by >= 0).tolist():
-        question = [x, y, *(skeleton.separating_set(x, y) or ()), int(blocked_by[x, y])]
-        by_size.setdefault(len(question) - 2, []).append(question)
-    clear = []
-    for size, questions in by_size.items():
-        p_values = skeleton.test.p_values(skeleton.test.scores(np.array(questions, dtype=np.int32)), size)
-        clear += [(q[0], q[-1], q[1]) for q, p in zip(questions, p_values, strict=True) if p <= skeleton.alpha]
-    return sorted(clear)
-
-
-@kernel
-def _mark_colliders(
-    middle: int,
-    neighbours: NDArray[np.intp],
-    adjacent: NDArray[np.bool_],
-    allowed: NDArray[np.bool_],
-    sizes: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    pool: NDArray[np.int32],
-    heads: NDArray[np.bool_],
-    blocked_by: NDArray[np.int32],
-) -> None:
-    """``x -> middle <- y`` wherever x and y are separated by a set without the middle."""
-    for x in neighbours:
-        for y in neighbours:
-            collides = x < y and not adjacent[x, y] and sizes[x, y] >= 0
-            for k in range(sizes[x, y] if collides else 0):
-                collides &= pool[starts[x, y] + k] != middle
-            if collides and allowed[x, middle] and allowed[y, middle]:
-                heads[x, middle] = heads[y, middle] = True
-            elif collides:
-                blocked_by[x, y] = middle

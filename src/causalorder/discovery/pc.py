@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from causalorder.discovery.colliders import find_colliders
 from causalorder.discovery.independence.choice import TestSetting, chosen_test
 from causalorder.discovery.learner import Learner, checked_number, counted
 from causalorder.discovery.orientation import break_forced_cycles, orient
@@ -71,8 +72,8 @@ class SkeletonLearner(Learner):
             "untested": [{"pair": list(pair), "tests": tests} for pair, tests in self.untested_.items()],
         }
 
-    def _skeleton(self, table: DataTable, knowledge: Knowledge, *, for_colliders: bool) -> Skeleton:
-        """Find the edges, and set the attributes and notes that describe the search."""
+    def _skeleton(self, table: DataTable, knowledge: Knowledge) -> Skeleton:
+        """Find the edges."""
         alpha = checked_number("alpha", self.alpha, 0, 1, inclusive=False)
         seconds = math.inf if self.time_limit is None else self.time_limit
         seconds = checked_number("time_limit", seconds, 0, inclusive=False)
@@ -81,10 +82,15 @@ class SkeletonLearner(Learner):
             raise InputError(f"max_depth must be a whole number of at least 0, or None, not {depth!r}.")
         test, names = chosen_test(self.test, table), table.names
         skeleton = Skeleton(test, names, knowledge, alpha=alpha, max_depth=int(depth), time_limit=seconds)
-        cyclic = break_forced_cycles(skeleton)
-        if for_colliders:
-            skeleton.improve_separating_sets()
-        self.test_, self.depth_, self.n_tests_ = test.name, skeleton.depth, skeleton.tests
+        if cyclic := break_forced_cycles(skeleton):
+            shown = _joined(names, cyclic, "->")
+            self.notes_.append(f"Left out, because the only direction the knowledge allows closes a cycle: {shown}.")
+        return skeleton
+
+    def _describe(self, skeleton: Skeleton, table: DataTable) -> None:
+        """Set the attributes and notes on the tests, once all have been made."""
+        names = table.names
+        self.test_, self.depth_, self.n_tests_ = skeleton.test.name, skeleton.depth, skeleton.tests
         self.timed_out_ = skeleton.stopped_by == "time"
         self.separating_sets_ = SeparatingSets(skeleton)
         untested = np.argwhere(skeleton.adjacent & (skeleton.failures > 0)).tolist()
@@ -95,10 +101,6 @@ class SkeletonLearner(Learner):
                 "Some tests could not be computed, for lack of rows or of variation, and so removed no edge: "
                 f"{_joined(names, untested, '--')}."
             )
-        if cyclic:
-            shown = _joined(names, cyclic, "->")
-            self.notes_.append(f"Left out, because the only direction the knowledge allows closes a cycle: {shown}.")
-        return skeleton
 
 
 class PC(SkeletonLearner):
@@ -112,7 +114,7 @@ class PC(SkeletonLearner):
         test: "fisher-z", "g-squared", "mixed", "kernel", or "auto", which follows the column types. Or a function
             ``(data, x, y, given) -> p-value``. Or a DAG as a `CausalGraph`, whose d-separations then answer.
         column_types: "continuous" or "discrete", by name or for all columns. The rest are inferred.
-        max_depth: The largest conditioning set.
+        max_depth: The largest set that may separate two variables.
         time_limit: Seconds after which no larger sets are tried. `timed_out_` and a note then say so.
 
     >>> truth = CausalGraph(edges=[("rain", "wet"), ("hose", "wet"), ("wet", "slip")])
@@ -131,10 +133,12 @@ class PC(SkeletonLearner):
         return self.fit_table(table, checked_knowledge(self.knowledge, names, "the oracle's variables"))
 
     def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
-        skeleton = self._skeleton(table, knowledge, for_colliders=True)
-        found, names = orient(skeleton), table.names
-        if found.overruled:
-            shown = listed((f"{names[x]} -> {names[z]} <- {names[y]}" for x, z, y in found.overruled), 4)
+        skeleton = self._skeleton(table, knowledge)
+        skeleton.improve_separating_sets()
+        found, names = orient(skeleton, find_colliders(skeleton)), table.names
+        self._describe(skeleton, table)
+        if len(found.overruled):
+            shown = listed((f"{names[x]} -> {names[z]} <- {names[y]}" for x, z, y in found.overruled.tolist()), 4)
             self.notes_.append(
                 f"The data contradict the knowledge, which was followed: the tests point to {shown}. "
                 "A missed edge or a hidden common cause can also do this."
@@ -166,7 +170,7 @@ def _search_notes(skeleton: Skeleton, table: DataTable) -> list[str]:
     if skeleton.stopped_by == "time":
         notes.append(
             f"The search could not finish within the time limit. Edges were tested given {sets}, so some may be "
-            "indirect; raise the limit or give knowledge."
+            "indirect, and some directions may be missing; raise the limit or give knowledge."
         )
     elif skeleton.stopped_by:
         cause = "max_depth allows" if skeleton.stopped_by == "max_depth" else "the rows allow"

@@ -18,7 +18,8 @@ from causalorder.discovery.scan import Level, load_kernels, scan
 from causalorder.errors import InputError
 from causalorder.knowledge import Knowledge, Pair
 
-_SHARE_OF_TIME_FOR_EDGES = 0.8
+_EDGES_DUE, _SETS_DUE = 0.75, 0.9
+"""Shares of the time limit. What is left goes to the colliders."""
 
 
 class Skeleton:
@@ -58,8 +59,8 @@ class Skeleton:
         self._max_depth = max_depth
         load_kernels(test)  # before the clock starts
         start = time.monotonic()
-        self._deadline = start + time_limit
-        self._remove_edges(start + _SHARE_OF_TIME_FOR_EDGES * time_limit)
+        self._sets_due, self.deadline = start + _SETS_DUE * time_limit, start + time_limit
+        self._remove_edges(start + _EDGES_DUE * time_limit)
 
     def separating_set(self, x: int, y: int) -> list[int] | None:
         """The set that separates `x` and `y` with the highest p-value, or None."""
@@ -83,7 +84,7 @@ class Skeleton:
         largest = int(candidates[ends.any(axis=1)].sum(axis=1).max(initial=-1))
         tried = self.sizes.copy()  # every set up to this size has been
         for size in range(min(largest, self.depth if self.stopped_by else self._max_depth, self.test.deepest) + 1):
-            if (level := scan(self.test, ends & (tried < size), candidates, size, self._deadline)) is None:
+            if (level := scan(self.test, ends & (tried < size), candidates, size, self._sets_due)) is None:
                 self.stopped_by = "time"
                 return
             self._record(level)
