@@ -93,7 +93,7 @@ def to_rows(graph: CausalGraph) -> list[list[object]]:
     for node in graph.nodes:
         if (facts := graph.attributes.get(node)) or node not in linked:
             rows.append([node, None, None, None, None, json.dumps(dict(facts)) if facts else None])
-    header = ["cause", "effect", "kind", "weight", "note", "attributes"]
+    header: list[object] = ["cause", "effect", "kind", "weight", "note", "attributes"]
     used = [i for i in range(len(header)) if i < 2 or any(row[i] is not None for row in rows)]
     return [[row[i] for i in used] for row in (header, *rows)]
 
