@@ -1,0 +1,1 @@
+"""Matplotlib figures, sized in points to be read on a printed page."""

@@ -1,0 +1,114 @@
+"""A graph: its drawing, or its matrix where arrows could not be followed, and its edges."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from causalorder.bitsets import transitive_closure
+from causalorder.errors import InputError
+from causalorder.graph import CausalGraph, Edge
+from causalorder.names import listed
+from causalorder.report.blocks import Block, Page, Picture, Section, Table, first_of, joined
+from causalorder.report.figures.heat_map import heat_map
+from causalorder.report.figures.network import Layout, lay_out, network
+from causalorder.report.pages.scores import some_named
+from causalorder.report.pages.view import Drawings, View, brief_page
+
+SMALLEST_SCALE = 0.6
+"""A drawing that must shrink more than this to fit a page has names too small to read."""
+
+MOST_EDGES_LISTED = 300
+_MOST_EDGES_ON_A_PAGE = 250
+_MOST_NAMES = 40
+_SIGNS = {"directed": "\u2192", "undirected": "\u2014", "bidirected": "\u2194"}
+
+
+def edge_text(edge: Edge) -> str:
+    """An edge with a typeset arrow."""
+    return f"{edge.cause} {_SIGNS[edge.kind]} {edge.effect}"
+
+
+class GraphView(View):
+    """A graph. `roles` gives a name's part in an effect, and `strengths` each edge's share of the resamples."""
+
+    def __init__(
+        self, graph: CausalGraph, roles: Mapping[str, str] | None = None, strengths: Sequence[float] | None = None
+    ) -> None:
+        self.graph, self.roles, self.strengths = graph, roles or {}, strengths
+        ends = {end for edge in graph.edges for end in (edge.cause, edge.effect)}
+        # In a large graph, lone boxes would only shrink the rest.
+        self.alone = sorted(set(graph.nodes) - ends - set(self.roles)) if len(graph.nodes) > 15 else []
+
+    def page(self) -> Page:
+        return Page("A causal graph", self._summary(), [Section("The graph", [self.picture(), self.table()])])
+
+    def brief(self) -> Page:
+        return brief_page(self._summary(), self.picture())
+
+    def drawings(self) -> Drawings:
+        return {"graph": self._whole, "matrix": self._matrix}
+
+    def picture(self) -> Block:
+        """The drawing if it is legible on a page, and otherwise the matrix."""
+        if not self.graph.edges:
+            return f"No edge joins any of {listed(self.graph.nodes, _MOST_NAMES)}." * bool(self.graph.nodes)
+        layout = self._layout if len(self.graph.edges) <= _MOST_EDGES_ON_A_PAGE else None
+        if layout is None or layout.fit < SMALLEST_SCALE:
+            note = joined(
+                "Arrows could not be followed at this size, so each edge is a cell, with causes first. "
+                "An edge without a direction is paler, and marked both ways.",
+                some_named(len(self.graph.nodes)),
+            )
+            return Picture(self._matrix(), "The graph, as a matrix", note)
+        note = joined(
+            "Thicker edges came back in more of the resamples." * (self.strengths is not None),
+            f"Without any edge, and not drawn: {listed(self.alone, _MOST_NAMES)}." * bool(self.alone),
+        )
+        return Picture(network(layout, self.roles, self.strengths), "The graph", note)
+
+    def table(self, more: Mapping[str, Sequence[str]] | None = None, note: str = "") -> Table:
+        """The edges, with `more` columns of numbers for the first `MOST_EDGES_LISTED`."""
+        edges = self.graph.edges[:MOST_EDGES_LISTED]
+        columns = {
+            "Edge": [edge_text(edge) for edge in edges],
+            "Weight": ["" if edge.weight is None else f"{edge.weight:+.3g}" for edge in edges],
+            **(more or {}),
+            "Note": [edge.note or "" for edge in edges],
+        }
+        columns = {header: cells for header, cells in columns.items() if any(cells)}
+        kinds = "".join("t" if header in ("Edge", "Note") else "n" for header in columns)
+        note = joined(note, first_of(len(edges), len(self.graph.edges), "edges", "a saved graph"))
+        rows = list(zip(*columns.values(), strict=True))
+        if len(columns) == 1:  # a bare list, which would run down pages with nothing beside it
+            cells = [*columns["Edge"], "", ""]
+            rows = [tuple(cells[start : start + 3]) for start in range(0, len(edges), 3)]
+            return Table("The edges", ["Edge", "", ""], "ttt", rows, note)
+        return Table("The edges", list(columns), kinds, rows, note)
+
+    def causes_first(self) -> list[str]:
+        """The nodes by their number of ancestors."""
+        joins = self.graph.matrix()
+        ancestors = transitive_closure(joins & ~joins.T).sum(axis=0)
+        return [self.graph.nodes[i] for i in np.argsort(ancestors, kind="stable")]
+
+    @cached_property
+    def _layout(self) -> Layout | None:
+        return lay_out(CausalGraph(set(self.graph.nodes).difference(self.alone), self.graph.edges))
+
+    def _whole(self) -> Figure:
+        layout = lay_out(self.graph)
+        return self._matrix() if layout is None else network(layout, self.roles, self.strengths)
+
+    def _matrix(self) -> Figure:
+        if not self.graph.nodes:
+            raise InputError("The graph has no variables, so there is nothing to draw; add some.")
+        order = self.causes_first()
+        joins = self.graph.matrix(order)
+        return heat_map(pd.DataFrame(joins / (1 + joins.T), order, order), "", "edges")
+
+    def _summary(self) -> str:
+        directed = sum(edge.directed for edge in self.graph.edges)
+        return f"Variables: {len(self.graph.nodes):,}. Edges: {len(self.graph.edges):,}, with {directed:,} directed."

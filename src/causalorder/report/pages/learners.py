@@ -1,0 +1,178 @@
+"""A graph learned from data, and how often its edges return in resamples."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from causalorder.discovery.bootstrap import EdgeFrequencies
+from causalorder.discovery.learner import Learner
+from causalorder.effects.wording import percent
+from causalorder.errors import InputError
+from causalorder.names import listed
+from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, first_of, joined
+from causalorder.report.figures.heat_map import heat_map
+from causalorder.report.pages.graphs import MOST_EDGES_LISTED, GraphView
+from causalorder.report.pages.scores import ScoresView, some_named
+from causalorder.report.pages.view import (
+    Drawings,
+    Settings,
+    View,
+    brief_page,
+    knowledge_settings,
+    methods_section,
+    options_text,
+)
+from causalorder.scores import PairScores
+
+_ROWS, _MOST_NAMES = 10, 300
+_SHOWN_ELSEWHERE = ("scores", "orders", "knowledge", "column_types")
+_METHODS = {
+    "search": "a search over orders for the graph with the best Bayesian information criterion",
+    "pc": "the PC algorithm",
+    "ordered-pc": "PC's tests for the edges, with every direction taken from the orders",
+    "notears": "NOTEARS, which fits linear equations under a constraint against cycles",
+}
+
+
+class FrequenciesView(View):
+    """Shares of resamples, with rows in `order`."""
+
+    def __init__(self, shares: EdgeFrequencies, order: list[str] | None = None) -> None:
+        self.shares, self.order = shares, order or shares.adjacency.index.tolist()
+        self.lead = f"How often each edge came back in {shares.n_resamples:,} resamples of the rows."
+
+    def page(self) -> Page:
+        return Page("Edges in resamples", self.lead, [Section("Stability", [self.picture(), self.table()])])
+
+    def brief(self) -> Page:
+        return brief_page(self.lead, self.picture())
+
+    def drawings(self) -> Drawings:
+        return {"frequencies": self._figure}
+
+    def picture(self) -> Picture:
+        """The heat map of the arrows."""
+        note = joined("An edge without a direction counts half each way.", some_named(len(self.order)))
+        return Picture(self._figure(), f"Edges in {self.shares.n_resamples:,} resamples of the rows", note)
+
+    def table(self, without: frozenset[frozenset[str]] = frozenset(), most: int = MOST_EDGES_LISTED) -> Table:
+        """The pairs that were joined most often, apart from those `without`."""
+        frame = self.shares.to_frame()[["a", "b", "adjacent", "forward", "backward"]]
+        pairs = [row for row in frame.to_numpy().tolist() if frozenset(row[:2]) not in without]
+        rows = [(a, b, *map(percent, shares)) for a, b, *shares in pairs[:most]]
+        title = "Pairs joined in resamples" + " but not in the graph" * bool(without)
+        headers = ["A", "B", "Joined", "As A \u2192 B", "As B \u2192 A"]
+        return Table(title, headers, "ttnnn", rows, first_of(most, len(pairs), "pairs", "to_frame()"))
+
+    def _figure(self) -> Figure:
+        joined_, arrows = self.shares.adjacency, self.shares.direction
+        shares = ((joined_ + arrows - arrows.T) / 2).clip(0, 1)
+        return heat_map(shares.loc[self.order, self.order], "Share of resamples with row \u2192 column")
+
+
+class LearnerView(View):
+    """A fitted learner. `roles` gives a name's part in an effect."""
+
+    def __init__(self, learner: Learner, roles: Mapping[str, str] | None = None) -> None:
+        if not hasattr(learner, "causal_graph_"):
+            raise InputError(f"This {type(learner).__name__} has no graph to show yet; call fit first.")
+        self.learner, self.options = learner, learner.get_params(deep=False)
+        graph, shares = learner.causal_graph_, learner.bootstrap_
+        strengths = None if shares is None else [shares.adjacency.at[e.cause, e.effect] for e in graph.edges]
+        self.graph = GraphView(graph, roles, strengths)
+        self.frequencies = None if shares is None else FrequenciesView(shares, self.graph.causes_first())
+        source: Any = self.options.get("scores", self.options.get("orders"))
+        scores = getattr(source, "scores", source)
+        self.scores = ScoresView(PairScores.from_frame(scores)) if hasattr(scores, "values") else None
+
+    def page(self) -> Page:
+        scores = self.scores
+        notes = [*self.learner.notes_, *(scores.notes if scores else ())]
+        sections = [
+            Section("The graph", self.blocks()),
+            Section("Pair by pair", [scores.picture(scores.explorable), scores.panel()] if scores else []),
+            Section("Checks", [Bullets(notes)] if notes else []),
+            methods_section(
+                [scores.methods() if scores else "", *self.methods()],
+                {
+                    **(scores.settings() if scores else {}),
+                    **self.settings(),
+                    **knowledge_settings(self.learner.knowledge_),
+                },
+                scores.descriptions() if scores else "",
+                packages=["scikit-learn"],
+            ),
+        ]
+        return Page(
+            "A causal graph from data",
+            self.learner.summary(),
+            sections,
+            self.cautions(),
+            scores.models if scores else (),
+        )
+
+    def brief(self) -> Page:
+        return brief_page(self.learner.summary(), self.graph.picture(), Bullets(self.learner.notes_))
+
+    def drawings(self) -> Drawings:
+        return self.graph.drawings() | (self.frequencies.drawings() if self.frequencies else {})
+
+    def cautions(self) -> list[str]:
+        """What the graph must not be read without."""
+        return ["The time limit cut the graph search short, so it may not repeat."] * bool(self.learner.timed_out_)
+
+    def blocks(self) -> list[Block]:
+        """The graph, its edges, and their stability."""
+        blocks: list[Block] = [self.graph.picture(), self._edges(), self._overruled(), self._graphs()]
+        if self.frequencies is not None:
+            drawn = frozenset(frozenset((edge.cause, edge.effect)) for edge in self.learner.causal_graph_.edges)
+            blocks += [self.frequencies.picture(), self.frequencies.table(drawn, _ROWS)]
+        return blocks
+
+    def methods(self) -> list[str]:
+        """How the graph was learned."""
+        learner = self.learner
+        how = _METHODS.get(getattr(learner, "method", ""), type(learner).__name__)
+        if test := getattr(learner, "test_", None):
+            how += f" ({test} tests at level {self.options['alpha']:g})"
+        if self.options.get("scores") is not None:
+            how += ", to which the pair scores were added"
+        rows = f" from {learner.rows_used_:,} rows" * bool(learner.rows_used_)
+        resamples = learner.bootstrap_ and f"It was learned again from {learner.bootstrap_.n_resamples:,} resamples."
+        assumed = "This assumes no hidden common causes and no cycles."
+        return [f"A graph was learned{rows} by {how}.", assumed, resamples or ""]
+
+    def settings(self) -> Settings:
+        """What is needed to learn it again."""
+        options = {name: value for name, value in self.options.items() if name not in _SHOWN_ELSEWHERE}
+        types, given = self.learner.column_types_, self.options.get("orders")
+        return {
+            "Graph learner": f"{type(self.learner).__name__}({options_text(options)})",
+            "Order given": ", ".join(map(str, given)) if isinstance(given, list | tuple) else "",
+            **{
+                f"Read as {kind}": listed(sorted(name for name in types if types[name] == kind), _MOST_NAMES)
+                for kind in ("continuous", "discrete")
+            },
+        }
+
+    def _edges(self) -> Table:
+        if (shares := self.learner.bootstrap_) is None:
+            return self.graph.table()
+        edges = self.learner.causal_graph_.edges[:MOST_EDGES_LISTED]
+        columns = {"Joined": shares.adjacency, "As \u2192": shares.direction, "As \u2190": shares.direction.T}
+        cells = {name: [percent(frame.at[e.cause, e.effect]) for e in edges] for name, frame in columns.items()}
+        return self.graph.table(cells, f"Shares are of {shares.n_resamples:,} resamples of the rows.")
+
+    def _overruled(self) -> Table:
+        arrows = getattr(self.learner, "overruled_", ())
+        rows = [(f"{arrow.cause} \u2192 {arrow.effect}", f"{arrow.margin:.2g}", arrow.by) for arrow in arrows[:_ROWS]]
+        note = first_of(_ROWS, len(arrows), "arrows", "overruled_")
+        return Table("Arrows that go against the scores", ["Arrow", "Margin against", "Decided by"], "tnt", rows, note)
+
+    def _graphs(self) -> Block:
+        graphs = self.learner.to_dict()["graphs"] if hasattr(self.learner, "orders_") else []
+        if len(graphs) < 2:
+            return ""
+        rows = [(listed((f"{a} \u2192 {b}" for a, b in g["arrows"]), 20), percent(g["share"])) for g in graphs[:_ROWS]]
+        return Table("The most common ways to direct the rest", ["Arrows", "Share of orders"], "tn", rows)

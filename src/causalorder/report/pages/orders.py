@@ -1,0 +1,216 @@
+"""Best and plausible orders: the order with its doubt, each pair, and where the answers disagree."""
+
+from collections.abc import Collection
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from causalorder.effects.wording import percent
+from causalorder.errors import InputError
+from causalorder.graph import CausalGraph
+from causalorder.orders import BestOrders, PlausibleOrders, find_cycles
+from causalorder.report.blocks import Block, Bullets, Chain, Page, Picture, Section, Table, first_of, joined
+from causalorder.report.figures.heat_map import heat_map
+from causalorder.report.figures.network import lay_out, network
+from causalorder.report.figures.places import places
+from causalorder.report.pages.graphs import SMALLEST_SCALE
+from causalorder.report.pages.scores import ScoresView, some_named
+from causalorder.report.pages.study import composed
+from causalorder.report.pages.view import Drawings, Settings, View, brief_page, knowledge_settings
+
+MOST_VARIABLES_IN_DETAIL = 100
+"""Above this, sampling the plausible orders just for a report would take far longer than the rest of it."""
+
+_DRAWS, _MOST_DRAWN_PLACES = 2000, 200_000
+_ROWS = 10
+_DOUBTFUL = 0.1
+
+
+class OrdersView(View):
+    """One class of orders. `plausible` saves finding those again, and `marked` names stand out."""
+
+    def __init__(
+        self,
+        orders: BestOrders | PlausibleOrders,
+        plausible: PlausibleOrders | None = None,
+        marked: Collection[str] = (),
+    ) -> None:
+        self.orders, self._plausible, self.marked = orders, plausible, marked
+        self.best = orders if isinstance(orders, BestOrders) else None
+        self.count = len(orders.names)
+        self.title = f"The causal order of {self.count:,} variables"
+        if self.best is not None:
+            self.order = list(next(iter(self.best)))
+        else:
+            self.order = orders.precedence().sum(axis=0).round(9).sort_values(kind="stable").index.tolist()
+        self.scores = ScoresView(orders.scores, self.order)
+
+    @cached_property
+    def doubt(self) -> BestOrders | PlausibleOrders:
+        """The orders that show the doubt: the plausible ones, where they are at hand or quick to find."""
+        if self._plausible is None and self.best is not None and self.count <= MOST_VARIABLES_IN_DETAIL:
+            return self.best.plausible()
+        return self._plausible or self.orders
+
+    def page(self) -> Page:
+        return composed(self, None, None, ())
+
+    def brief(self) -> Page:
+        return brief_page(self.orders.summary(), *self._chains(), self._precedence_picture(self.orders, False))
+
+    def drawings(self) -> Drawings:
+        own: Drawings = {"order": self._places, "precedence": lambda: self._precedence_figure(self.orders)}
+        return own | self.scores.drawings() | ({} if self.best is None else {"agreed": self._agreed_figure})
+
+    def lead(self) -> str:
+        """The answer."""
+        if self.best is None or self.count < 2:
+            return self.orders.summary()
+        subject = "It" if self.best.count == 1 else "One of them" if self.best.proved else "The best found"
+        if self.count <= 8:
+            return f"{self.best.summary()} {subject} is {', then '.join(self.order)}."
+        return f"{self.best.summary()} {subject} starts with {self.order[0]} and ends with {self.order[-1]}."
+
+    def cautions(self) -> list[str]:
+        """What the answer must not be read without."""
+        unmixed = isinstance(self.doubt, PlausibleOrders) and not self.doubt.converged
+        return [self.doubt.summary()] if unmixed and self.best is not None else []
+
+    def sections(self) -> list[Section]:
+        """The order with its doubt, and the heat maps."""
+        which = _named(self.doubt)
+        if self.doubt is self.best:
+            about = (
+                f"Plausible orders are left out above {MOST_VARIABLES_IN_DETAIL} variables, so this shows only ties "
+                "and understates the doubt; orders.plausible().report(path) shows it in full."
+            )
+        else:
+            about = f"Plausible orders: {self.doubt.summary()}"
+        note = joined(
+            f"Bars cover the places that a variable takes in draws from {which}.", about, some_named(self.count)
+        )
+        summary = "" if self.best is None or not self.marked else self.best.summary()
+        reading = "Causes come first. That one variable precedes another does not say that it affects it."
+        order = [joined(summary, reading), *self._chains(), Picture(self._places(), "The order and its doubt", note)]
+        clickable = self.scores.explorable
+        panel = self.scores.panel(self._shares(self.doubt), which, self.marked)
+        pairs = [self.scores.picture(clickable), panel, self._precedence_picture(self.doubt, clickable)]
+        return [Section("The order", [*order, *self._agreed_picture()]), Section("Pair by pair", pairs)]
+
+    def doubtful_pairs(self) -> list[Block]:
+        """The pairs whose direction is least certain."""
+        from causalorder.io import knowledge_line
+
+        shares = self._shares(self.doubt).to_numpy()
+        rows, columns = np.nonzero(np.triu(np.minimum(shares, 1 - shares) >= _DOUBTFUL, 1))
+        if not len(rows):
+            return [f"Every pair has one direction in over {1 - _DOUBTFUL:.0%} of {_named(self.doubt)}."]
+        closest = np.argsort(np.abs(shares[rows, columns] - 0.5).round(9), kind="stable")[:_ROWS]
+        cells = [
+            (self.order[a], self.order[b], percent(shares[a, b]), knowledge_line(self.order[a], self.order[b]))
+            for a, b in zip(rows[closest], columns[closest], strict=True)
+        ]
+        note = joined(
+            f"Shares are of {_named(self.doubt)}. If B comes first, swap the names in the line.",
+            first_of(_ROWS, len(rows), f"pairs with at least {_DOUBTFUL:.0%} each way", "precedence()"),
+        )
+        headers = ["A", "B", "A first", "If so, add to the knowledge file"]
+        return [Table("The pairs in most doubt", headers, "ttnc", cells, note)]
+
+    def checks(self) -> list[Block]:
+        """The notes from asking, and the answers that contradict each other or lose."""
+        sentences = list(self.scores.notes)
+        if self.count > MOST_VARIABLES_IN_DETAIL:
+            skipped = f"Cycles and overruled answers are left out above {MOST_VARIABLES_IN_DETAIL} variables"
+            return [Bullets([*sentences, f"{skipped}; causalorder order --explain lists them."])]
+        cycles = find_cycles(self.orders.scores, self.orders.knowledge, most=4)
+        shown = [" \u2192 ".join([*cycle, cycle[0]]) for cycle in cycles[:3]]
+        sentences.append(
+            f"The answers contradict themselves in cycles{', among them' * (len(cycles) > 3)}: {'; '.join(shown)}."
+            if cycles
+            else "The answers form no cycle."
+        )
+        lost = [] if self.best is None else self.best.overruled()
+        rows = [(f"{a.cause} before {a.effect}", f"{a.margin:.2g}", percent(a.share), a.by) for a in lost[:_ROWS]]
+        note = joined(
+            "The margin is one direction's score less the other's.",
+            first_of(_ROWS, len(lost), "overruled answers", "overruled()"),
+        )
+        headers = ["The answers favour", "Margin", "Best orders against", "Overruled by"]
+        return [Bullets(sentences), Table("Answers that the best orders overrule", headers, "tnnt", rows, note)]
+
+    def methods(self) -> list[str]:
+        """How the scores and the orders were found."""
+        bound = ", among those that prior knowledge allows" * bool(self.orders.knowledge)
+        sentences = [
+            self.scores.methods(),
+            "An order's score is the sum of the scores of the pairs as it directs them.",
+        ]
+        if self.best is not None:
+            proof = "proved optimal" if self.best.proved else "not proved optimal, as the time limit was reached"
+            sentences.append(f"The best orders are those with the highest score{bound}; that score was {proof}.")
+        if isinstance(self.doubt, PlausibleOrders):
+            how = "summed exactly" if self.doubt.exact else "sampled by Markov chains"
+            weight = f"exp({self.doubt.sharpness:.3g} \u00d7 score)"
+            sentences.append(f"For the plausible orders, each allowed order was weighted by {weight}, and {how}.")
+        return sentences
+
+    def settings(self) -> Settings:
+        """What is needed to find these orders again."""
+        return {**self.scores.settings(), **knowledge_settings(self.orders.knowledge)}
+
+    def _chains(self) -> list[Block]:
+        if self.best is None:
+            return []
+        orders = list(islice(self.best, 3 if self.count <= 12 else 1))
+        whole = len(orders) == self.best.count
+        return ["" if whole else f"The first {len(orders)} by name:".replace(" 1 ", " "), *map(Chain, orders)]
+
+    def _shares(self, orders: BestOrders | PlausibleOrders) -> pd.DataFrame:
+        return orders.precedence().loc[self.order, self.order]
+
+    def _precedence_figure(self, orders: BestOrders | PlausibleOrders) -> Figure:
+        return heat_map(self._shares(orders), f"Row before column, % of {_named(orders)}", "share")
+
+    def _precedence_picture(self, orders: BestOrders | PlausibleOrders, clickable: bool) -> Picture:
+        error = f"Shares are sampled, with a standard error of at most {orders.sampling_error:.3f}."
+        note = joined(
+            "Blue puts the row first and orange the column. Pale cells are pairs in doubt.",
+            error * bool(orders.sampling_error),
+            some_named(self.count),
+        )
+        return Picture(self._precedence_figure(orders), f"Precedence in {_named(orders)}", note, clickable)
+
+    def _places(self) -> Figure:
+        index = {name: i for i, name in enumerate(self.order)}
+        drawn = self.doubt.sample(min(_DRAWS, _MOST_DRAWN_PLACES // self.count))
+        ranks = np.argsort([[index[name] for name in order] for order in drawn], axis=1) + 1
+        dot = "By mean place" if self.best is None else "Best order" if self.best.count == 1 else "A best order"
+        return places(self.order, ranks, dot, self.marked)
+
+    def _agreed(self) -> CausalGraph:
+        """What all best orders agree on, without the arrows that others imply."""
+        assert self.best is not None
+        possible = self.best.agreed_graph().matrix()
+        before = (possible & ~possible.T).astype(np.float32)
+        return CausalGraph.from_matrix(self.best.names, (before > 0) & (before @ before == 0))
+
+    def _agreed_figure(self) -> Figure:
+        if self.count > MOST_VARIABLES_IN_DETAIL or (layout := lay_out(self._agreed())) is None:
+            raise InputError('What these orders agree on is too large to draw; use kind="precedence".')
+        return network(layout, {})
+
+    def _agreed_picture(self) -> list[Block]:
+        if self.best is None or self.best.count == 1 or self.count > MOST_VARIABLES_IN_DETAIL:
+            return []
+        if (layout := lay_out(self._agreed())) is None or layout.fit < SMALLEST_SCALE:
+            return ["The diagram of what all best orders agree on is left out, as it would not be legible on a page."]
+        note = "An arrow means \u201ccomes before\u201d, not \u201ccauses\u201d. Variables with no path between them may swap."
+        return [Picture(network(layout, {}), "What all best orders agree on", note)]
+
+
+def _named(orders: BestOrders | PlausibleOrders) -> str:
+    return "the best orders" if isinstance(orders, BestOrders) else "the plausible orders"
