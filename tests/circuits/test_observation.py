@@ -27,7 +27,7 @@ def test_a_chain_is_found_and_effects_follow_its_paths(method):
     found = by_observation(method, "clean", table, GRID, CircuitSettings(alpha=0.001))
     assert [str(edge) for edge in found.graph.edges] == ["L0H0 -> L1H1", "L1H1 -> L2H2"]
     assert set(found.heads) == {"L0H0", "L1H1", "L2H2"}
-    assert found.effects["L0H0"] == pytest.approx(0.1 + 1 + 0.8, rel=0.25)
+    assert abs(found.effects["L0H0"]) == pytest.approx(0.1 + 1 + 0.8, rel=0.25)
     assert found.effects["MLP2"] == 0
     assert any("never vary" in note and "MLP2" in note for note in found.notes)
 
@@ -39,8 +39,9 @@ def test_without_layer_order_pc_leaves_a_chain_undetermined():
 
 
 def test_a_difference_that_is_the_same_on_every_prompt_counts():
-    table = chain(200).assign(L2H0=5.0)
-    assert by_observation("search", "difference", table, GRID, CircuitSettings()).heads[0] == "L2H0"
+    table = chain(200).assign(L2H0=-5.0)
+    found = by_observation("search", "difference", table, GRID, CircuitSettings())
+    assert (found.heads[0], found.effects["L2H0"]) == ("L2H0", pytest.approx(-5, abs=0.2))
 
 
 @pytest.mark.parametrize("method", LEARNERS)

@@ -2,7 +2,8 @@
 
 The logit difference is no variable of the table. It is the sum of the columns, which would make their covariance
 singular, and its edges are known anyway: each column enters with weight 1. So a component's effect is the change in
-that sum, through every path of the learned graph, when the component moves by one standard deviation.
+that sum, through every path of the learned graph, when the component moves one standard deviation the way
+that it usually points.
 """
 
 from dataclasses import replace
@@ -24,7 +25,7 @@ def by_observation(method: str, signal: str, table: pd.DataFrame, grid: Grid, se
     """Learn a graph over every component of `table`, and take the heads that it makes matter most."""
     if len(table) < FEWEST_ROWS:
         raise InputError(f"The method {method} needs at least {FEWEST_ROWS} prompts to learn from; give more.")
-    notes = []
+    notes, usual_sign = [], np.copysign(1.0, table[list(grid.names)].mean().to_numpy())
     if signal == "difference":
         # Learners centre their columns, which would erase what a reliable head does on every prompt. Exchanging
         # clean and corrupt in every other pair turns that mean into variation.
@@ -42,7 +43,7 @@ def by_observation(method: str, signal: str, table: pd.DataFrame, grid: Grid, se
         knowledge = grid.layer_order() | knowledge
     learner = _learner(method, knowledge.restricted_to(table.columns.tolist()), settings).fit(table)
     graph = CausalGraph(grid.names, _weighted(learner.causal_graph_, table).edges)
-    effects = _total_effects(graph, table).reindex(grid.names, fill_value=0.0)
+    effects = _total_effects(graph, table).reindex(grid.names, fill_value=0.0) * usual_sign
     return Candidate(
         effects, leading_heads(effects, settings.max_heads), graph, (learner.summary(), *notes, *learner.notes_)
     )

@@ -74,7 +74,7 @@ class Circuit(Displayable):
             f"From {counted(self.n_prompts, 'prompt')} of {self.task}, {self.method} chose {len(self.heads):,} of "
             f"{len(self.grid.heads):,} heads in {self.model}, with {counted(len(self.edges), 'edge')} "
             f"({oriented:,} oriented, {len(self.edges) - oriented:,} undetermined) and faithfulness "
-            f"{self.faithfulness:.2f}."
+            f"{self.faithfulness:z.2f}."
         )
 
     def to_frame(self) -> pd.DataFrame:

@@ -110,23 +110,24 @@ class Validation:
     def sentences(self) -> list[str]:
         """The findings in words."""
         low, high = self.kept_interval
-        interval = f"95% interval {low:.2f} to {high:.2f}; " if np.isfinite(low) else ""
+        interval = f"95% interval {low:z.2f} to {high:z.2f}; " if np.isfinite(low) else ""
         lines = [
-            f"On {self.n_prompts:,} fresh prompts the logit difference is {self.clean:.2f} clean and "
-            f"{self.corrupt:.2f} corrupt, and the model gets {self.accuracy:.0%} of the clean ones right.",
-            f"Alone, the circuit keeps {self.kept:.2f} of that gap "
-            f"({interval}random circuits of its size keep {np.mean(self.random_kept):.2f}).",
-            f"Without it, {self.lost:.2f} of the gap is lost (without a random one, {np.mean(self.random_lost):.2f}).",
+            f"On {self.n_prompts:,} fresh prompts the logit difference is {self.clean:z.2f} clean and "
+            f"{self.corrupt:z.2f} corrupt, and the model gets {self.accuracy:.0%} of the clean ones right.",
+            f"Alone, the circuit keeps {self.kept:z.2f} of that gap "
+            f"({interval}random circuits of its size keep {np.mean(self.random_kept):z.2f}).",
+            f"Without it, {self.lost:z.2f} of the gap is lost "
+            f"(without a random one, {np.mean(self.random_lost):z.2f}).",
             "Interchange accuracy is undefined: corruption changes the model's answer on no prompt."
             if self.interchange_accuracy is None
-            else f"Interchange accuracy is {self.interchange_accuracy:.2f}, on the {self.interchange_pairs:,} "
+            else f"Interchange accuracy is {self.interchange_accuracy:z.2f}, on the {self.interchange_pairs:,} "
             "prompts where corruption changes the model's answer.",
         ]
         if self.lost > 1:
             lines[2] += " Above 1, the logit difference falls below the corrupt one."
         if self.second_template is not None:
             caution = "" if self.second_clear_gap else ", where the model does not clearly do the task"
-            lines.append(f"It keeps {self.second_template:.2f} on a second template{caution}.")
+            lines.append(f"It keeps {self.second_template:z.2f} on a second template{caution}.")
         return lines
 
     def cautions(self) -> list[str]:
