@@ -15,12 +15,14 @@ from causalorder.orders import solver, tangle
 from tests.orders import oracle
 
 
-@pytest.fixture(params=["small path", "compiled path", "narrow searches first"])
+@pytest.fixture(params=["small path", "compiled path", "narrow searches first", "charted"])
 def either_path(request, monkeypatch):
     if request.param != "small path":
         monkeypatch.setattr(solver, "_SMALL", 2)
     if request.param == "narrow searches first":
         monkeypatch.setattr(tangle, "_EFFORTS", [(1, 1)])
+    if request.param == "charted":
+        monkeypatch.setattr(solver, "_FEW_SUBSETS", 0)
 
 
 @pytest.mark.parametrize("with_knowledge", [False, True])
@@ -114,6 +116,13 @@ def test_a_cycle_through_more_than_64_variables_can_be_cut_anywhere():
     names = [f"v{i:02}" for i in range(70)]
     best = co.optimal_orders(oracle.arrows(names, zip(names, names[1:] + names[:1], strict=True)))
     assert list(best) == [tuple(names[cut:] + names[:cut]) for cut in range(70)]
+
+
+def test_a_round_robin_in_which_each_beats_the_next_half_has_one_order_per_start():
+    n = 25
+    best = co.optimal_orders(oracle.frame([[0 < (j - i) % n <= n // 2 for j in range(n)] for i in range(n)]))
+    assert list(best) == [best.names[start:] + best.names[:start] for start in range(n)]
+    assert list(best.predecessor_sets("v000").values()) == pytest.approx([1 / n] * n)
 
 
 def test_sums_equal_up_to_rounding_tie_but_small_differences_do_not():

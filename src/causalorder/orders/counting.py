@@ -56,7 +56,7 @@ class Cutter:
             return Cut.APART, parts
         first, ends = self.from_first, self.ties.ends(within, first=self.from_first)
         # Many causes of one effect fall apart only from the far end, so take that when it has far fewer choices.
-        if ends & ends - 1 or not ends:
+        if (ends & ends - 1 or not ends) and not self.ties.one_ended:
             others = self.ties.ends(within, first=not first)
             if not ends or 0 < 2 * others.bit_count() <= ends.bit_count():
                 first, ends = not first, others

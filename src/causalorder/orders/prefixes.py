@@ -6,7 +6,7 @@ every step that ties is kept, so the steps that survive to the end spell out the
 
 Two more rules prune without losing a best order. A prefix that moving one variable would improve is dropped. And when
 nothing unplaced wants to precede some variable, it alone is appended: that skips orders, but only ones that differ
-from a kept order in pairs that are tied. What the search reports is therefore which way the *untied* pairs can go.
+from a kept order in pairs that are tied. What such a search shows is which way the *untied* pairs can go.
 
 When a layer outgrows `width`, its dearest states are cut and the search is merely a good heuristic.
 """
@@ -35,10 +35,11 @@ _MOST_STEPS_KEPT = 100_000_000
 
 @dataclass(frozen=True)
 class Found:
-    """The best order met, if any was within the budget. An uncut search also says which pairs can go which way."""
+    """The best order met, if any was within the budget. An uncut search also gives the steps of the best orders."""
 
     order: Indices | None
-    can_precede: NDArray[np.bool_] | None
+    steps: tuple[Array, NDArray[np.bool_]] | None
+    """For each step, the variable that it appends and a row of those that are then unplaced."""
     covered: float
     """Every best order that pays less than this was met."""
 
@@ -48,6 +49,7 @@ class _Tariff(NamedTuple):
 
     budget: float
     tolerance: float
+    skip_ties: bool
     margins: Matrix
     dues: Matrix
     """``dues[u, v]`` is paid for appending v while u is unplaced."""
@@ -58,19 +60,38 @@ class _Tariff(NamedTuple):
     prices: Matrix
 
     @classmethod
-    def of(cls, margins: Matrix, prices: Prices, budget: float, tolerance: float) -> "_Tariff":
+    def of(cls, margins: Matrix, prices: Prices, budget: float, tolerance: float, skip_ties: bool) -> "_Tariff":
         corners = prices.cycles[:, [0, 1, 2, 1, 2, 0, 2, 0, 1]].reshape(-1, 3)
         by_variable = np.argsort(corners[:, 0], kind="stable")
         # Any due over the budget rules a step out, and a finite one can be added and taken off again.
         dues = np.clip(prices.reduced, 0, 2 * budget)
         offsets = np.searchsorted(corners[by_variable, 0], np.arange(len(margins) + 1))
         others = np.ascontiguousarray(corners[by_variable, 1:], dtype=np.uint16)
-        return cls(budget, tolerance, margins, dues, dues.sum(axis=0), offsets, others, prices.prices[by_variable // 3])
+        return cls(
+            budget,
+            tolerance,
+            skip_ties,
+            margins,
+            dues,
+            dues.sum(axis=0),
+            offsets,
+            others,
+            prices.prices[by_variable // 3],
+        )
 
 
-def search(margins: Matrix, prices: Prices, budget: float, width: int, tolerance: float, deadline: Deadline) -> Found:
+def search(
+    margins: Matrix,
+    prices: Prices,
+    budget: float,
+    width: int,
+    tolerance: float,
+    deadline: Deadline,
+    *,
+    skip_ties: bool = True,
+) -> Found:
     """Search the orders that pay at most `budget`, keeping at most `width` prefixes of each length."""
-    n, tariff = len(margins), _Tariff.of(margins, prices, budget, tolerance)
+    n, tariff = len(margins), _Tariff.of(margins, prices, budget, tolerance, skip_ties)
     sets, paths = np.zeros((1, (n + 63) // 64), dtype=np.uint64), np.zeros((1, 0), dtype=np.uint16)
     costs = np.zeros((1, 2))
     layers: list[tuple[Array, Array]] = []
@@ -94,7 +115,7 @@ def search(margins: Matrix, prices: Prices, budget: float, width: int, tolerance
                 raise OutOfBudget
         taken = steps.take(best, axis=0)
         paths = np.concatenate([paths.take(taken[:, 0], axis=0), taken[:, 1:].astype(np.uint16)], axis=1)
-    return Found(paths[0].astype(np.int64), _can_precede(layers) if covered == np.inf else None, min(covered, budget))
+    return Found(paths[0].astype(np.int64), _best_steps(layers) if covered == np.inf else None, min(covered, budget))
 
 
 def _steps(sets: Array, paths: Array, costs: Matrix, tariff: _Tariff, deadline: Deadline) -> tuple[Array, Matrix]:
@@ -119,26 +140,26 @@ def _steps(sets: Array, paths: Array, costs: Matrix, tariff: _Tariff, deadline: 
     return np.concatenate([steps for steps, _ in slices]), np.concatenate([step_costs for _, step_costs in slices])
 
 
-def _can_precede(layers: list[tuple[Array, Array]]) -> NDArray[np.bool_]:
-    """Walk back from the full set along tied steps, noting what was still unplaced at each."""
-    n = len(layers)
-    can_precede = np.zeros((n, n), dtype=bool)
-    states, unplaced = np.zeros(1, dtype=np.int32), np.zeros((1, n), dtype=bool)
+def _best_steps(layers: list[tuple[Array, Array]]) -> tuple[Array, NDArray[np.bool_]]:
+    """Walk back from the full set along tied steps."""
+    appended, then_unplaced = [], []
+    states, unplaced = np.zeros(1, dtype=np.int32), np.zeros((1, len(layers)), dtype=bool)
     for steps, child in reversed(layers):
         row = np.minimum(np.searchsorted(states, child), len(states) - 1)
         on_a_best_path = states[row] == child
         (parents, variables), later = steps[on_a_best_path].T, unplaced[row[on_a_best_path]]
-        np.logical_or.at(can_precede, variables, later)
+        appended.append(variables)
+        then_unplaced.append(later)
         states, first = np.unique(parents, return_index=True)
         unplaced = later[first]
         unplaced[np.arange(len(first)), variables[first]] = True
-    return can_precede
+    return np.concatenate(appended), np.concatenate(then_unplaced)
 
 
 @kernel
 def _extend(sets: Array, paths: Array, costs: Matrix, start: int, stop: int, tariff: _Tariff) -> tuple[Array, Matrix]:
     """The steps (state, variable) worth taking from these states, with the (loss, payment) after each."""
-    budget, tolerance, margins, dues, all_dues, offsets, corners, prices = tariff
+    budget, tolerance, skip_ties, margins, dues, all_dues, offsets, corners, prices = tariff
     n, depth = len(margins), paths.shape[1]
     steps = np.empty(((stop - start) * (n - depth), 2), dtype=np.int32)
     step_costs = np.empty((len(steps), 2))
@@ -196,12 +217,12 @@ def _extend(sets: Array, paths: Array, costs: Matrix, start: int, stop: int, tar
                 won += max(margin, 0.0)
             if lost > won + tolerance:  # it would do better at the very end
                 continue
-            if lost == 0:
+            if lost == 0 and skip_ties:
                 count = first_step
             steps[count, 0], steps[count, 1] = state, v
             step_costs[count, 0], step_costs[count, 1] = costs[state, 0] + lost, paid
             count += 1
-            if lost == 0:
+            if lost == 0 and skip_ties:
                 break
     return steps[:count].copy(), step_costs[:count].copy()
 

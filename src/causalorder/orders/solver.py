@@ -5,7 +5,9 @@ of that graph, so only the components (the *tangles*) need solving, each on its 
 they tie, which is why the result is a rule over all variables and not a concatenation.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +15,13 @@ from numpy.typing import NDArray
 from causalorder import bitsets
 from causalorder.orders.deadline import Deadline, OutOfBudget
 from causalorder.orders.margins import Matrix, ahead
-from causalorder.orders.ties import Ties
+from causalorder.orders.ties import Chart, Ties
+
+if TYPE_CHECKING:
+    from causalorder.orders.tangle import Tangle
 
 _SMALL = 11  # up to here the recursion in `Ties` is quicker than loading the compiled search
+_FEW_SUBSETS, _MANY_SUBSETS = 4000, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -46,12 +52,13 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline) -> Solution:
     from causalorder.orders.tangle import Tangle
 
     one_answer = firm.copy()
-    complete, gap = True, 0.0
+    complete, gap, solved = True, 0.0, []
     for position, nodes in enumerate(large):
         cells = np.ix_(nodes, nodes)
         untied = margins[cells] != 0
         fair_share = len(nodes) / sum(map(len, large[position:]))
         found = Tangle(margins[cells], tolerance, deadline.share(0.95 * fair_share))
+        solved.append((nodes, found))
         one_answer[cells] = untied & ahead(found.order)
         if found.can_precede is not None:
             firm[cells] = untied & ~found.can_precede.T
@@ -59,8 +66,20 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline) -> Solution:
             firm[cells] = one_answer[cells]
         complete, gap = complete and found.can_precede is not None, gap + found.gap
     if complete:
-        try:
-            return Solution(Ties(margins, firm, tolerance, deadline), True, 0.0, firm)
-        except OutOfBudget:
-            pass
+        with suppress(OutOfBudget):
+            return Solution(Ties(margins, firm, tolerance, deadline, most=_FEW_SUBSETS), True, 0.0, firm)
+        with suppress(OutOfBudget):
+            charts = [chart for nodes, found in solved if (chart := _chart(nodes, found, firm, deadline))]
+            return Solution(
+                Ties(margins, firm, tolerance, deadline, most=_MANY_SUBSETS, charts=charts), True, 0.0, firm
+            )
     return Solution(Ties(margins, one_answer, tolerance, Deadline()), False, gap, firm)
+
+
+def _chart(nodes: list[int], tangle: "Tangle", firm: NDArray[np.bool_], deadline: Deadline) -> Chart | None:
+    steps = tangle.chart(firm[np.ix_(nodes, nodes)], deadline)
+    if steps is None:
+        return None
+    unplaced = np.zeros((len(steps[0]), len(firm)), dtype=bool)
+    unplaced[:, nodes] = steps[1]
+    return list(zip((1 << nodes[v] for v in steps[0].tolist()), bitsets.to_masks(unplaced), strict=True))

@@ -5,6 +5,7 @@ a good answer whenever time runs out. Annealing lowers the best known loss, the 
 search over prefixes tries to cover the gap between the two.
 """
 
+from dataclasses import replace
 from fractions import Fraction
 from math import ceil, lcm
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from causalorder import progress
 from causalorder.orders.deadline import Deadline, OutOfBudget
 from causalorder.orders.insertion import anneal
-from causalorder.orders.margins import Matrix, first_guess, loss
+from causalorder.orders.margins import Indices, Matrix, first_guess, fixed, loss
 from causalorder.orders.prefixes import search
 from causalorder.orders.relaxation import Prices, Relaxation
 
@@ -22,6 +23,8 @@ _EFFORTS = ((8, 64), (64, 512), (1024, 4096))
 """Sweeps of annealing and width of search, for each turn."""
 _BYTES_FOR_A_LAYER = 600_000_000
 _PROMISING_SHARE_OF_GAP = 0.08
+_ALWAYS_WORTH_TRYING = 64
+_WIDEST_CHART = 1_000_000
 _LONG_ANNEAL = 20_000
 
 
@@ -51,6 +54,13 @@ class Tangle:
         gap = loss(self._margins, self.order) - _rounded_up(self._bound - self._slack, self._margins, self._tolerance)
         return gap if gap > 2 * self._slack else 0.0
 
+    def chart(self, firm: NDArray[np.bool_], deadline: Deadline) -> tuple[Indices, NDArray[np.bool_]] | None:
+        """Every step of every best order, tied ones too, if they are few enough. Knowing `firm` makes this quick."""
+        prices = self._relaxation.prices()
+        budget = loss(self._margins, self.order) - prices.bound + self._slack
+        margins, prices = fixed(self._margins, firm), replace(prices, reduced=fixed(prices.reduced, firm))
+        return search(margins, prices, budget, _WIDEST_CHART, self._tolerance, deadline, skip_ties=False).steps
+
     def _solve(self) -> None:
         n = len(self._margins)
         for turn, (sweeps, width) in enumerate(_EFFORTS):
@@ -62,7 +72,8 @@ class Tangle:
         backwards = self._search(prices, width, self._deadline.share(0.3), backwards=True)
         if self.can_precede is not None:
             return
-        if max(forwards, backwards) >= _PROMISING_SHARE_OF_GAP * (loss(self._margins, self.order) - prices.bound):
+        gap = loss(self._margins, self.order) - prices.bound
+        if max(forwards, backwards) >= _PROMISING_SHARE_OF_GAP * gap or n <= _ALWAYS_WORTH_TRYING:
             self._search(prices, _BYTES_FOR_A_LAYER // (2 * n + 100), self._deadline, backwards=backwards > forwards)
         else:
             for _ in range(3):
@@ -91,8 +102,10 @@ class Tangle:
         if found.order is not None:
             met = found.order[::-1].copy() if backwards else found.order
             self.order = min(met, self.order, key=lambda order: loss(self._margins, order))
-        if found.can_precede is not None:
-            self.can_precede = found.can_precede.T if backwards else found.can_precede
+        if found.steps is not None:
+            variables, later = found.steps
+            can_precede = np.array([later[variables == v].any(axis=0) for v in range(len(margins))])
+            self.can_precede = can_precede.T if backwards else can_precede
         self._bound = max(self._bound, prices.bound + found.covered)
         return found.covered
 

@@ -5,11 +5,13 @@ held together by pairs that are still open. Whether a variable can start (or end
 only on that set, which is what listing, counting and sampling all build on. Sets are integers, as in `bitsets`.
 
 A block's least loss is a memoised recursion over its subsets. It is exact on every subset that a best order passes
-through, and may overestimate elsewhere, which does no harm.
+through, and may overestimate elsewhere, which does no harm. Where that recursion is too long, as for a large symmetric
+cycle, the block's steps can be handed in as a *chart*. A chart knows only whole prefixes and suffixes, so variables
+must then be taken from one end throughout.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,16 +21,27 @@ from causalorder.orders.deadline import Deadline, OutOfBudget
 from causalorder.orders.margins import Matrix
 
 _LARGEST_BLOCK = 400  # the recursion is as deep as the block is large
-_MOST_BLOCK_SUBSETS = 2_000_000
+
+Chart = list[tuple[int, int]]
+"""Every step of a block's best orders: the set of one variable, and the set that is unplaced after it."""
 
 
 class Ties:
     """The best orders, given the pairs that are `firm` (row before column). Every other untied pair is open."""
 
-    def __init__(self, margins: Matrix, firm: NDArray[np.bool_], tolerance: float, deadline: Deadline) -> None:
+    def __init__(
+        self,
+        margins: Matrix,
+        firm: NDArray[np.bool_],
+        tolerance: float,
+        deadline: Deadline,
+        *,
+        most: float = math.inf,
+        charts: Sequence[Chart] = (),
+    ) -> None:
         self.size = n = len(margins)
         self.everything = (1 << n) - 1
-        self._tolerance, self._deadline = tolerance, deadline
+        self._tolerance, self._deadline, self._most = tolerance, deadline, most
         successors, predecessors = bitsets.to_masks(firm), bitsets.to_masks(firm.T)
         self.after = bitsets.descendants(successors, predecessors)
         self.before = bitsets.descendants(predecessors, successors)
@@ -44,13 +57,17 @@ class Ties:
                 [successors[v] | open_pairs[v] for v in range(n)], [predecessors[v] | open_pairs[v] for v in range(n)]
             )
             self.blocks = [group for group in groups if group & group - 1]
-        self.in_blocks = sum(self.blocks)
         self._rivals: dict[int, list[tuple[int, float]]] = {}
         self._least = {0: 0.0}
         self._ends: dict[tuple[int, bool], int] = {}
+        self.one_ended = bool(charts)
+        charted = [self._read(chart) for chart in charts]
+        self.blocks = [block for block in self.blocks if not block & sum(charted)]
         for block in self.blocks:
             self._solve(block, margins)
-        self._deadline = Deadline()
+        self.blocks += charted
+        self.in_blocks = sum(self.blocks)
+        self._deadline, self._most = Deadline(), math.inf
 
     def ends(self, within: int, *, first: bool) -> int:
         """The variables that can start (or else finish) a best order of the set."""
@@ -78,6 +95,15 @@ class Ties:
             else:
                 untried.pop()
                 unplaced |= 1 << order.pop() if order else 0
+
+    def _read(self, chart: Chart) -> int:
+        block = max(bit | rest for bit, rest in chart)
+        for bit, rest in chart:
+            for key in ((bit | rest, True), (block ^ rest, False)):
+                self._ends[key] = self._ends.get(key, 0) | bit
+        for v in bitsets.members(block):
+            self.neighbours[v] |= block
+        return block
 
     def _solve(self, block: int, margins: Matrix) -> None:
         nodes = list(bitsets.members(block))
@@ -107,7 +133,7 @@ class Ties:
     def _least_loss(self, within: int) -> float:
         if (least := self._least.get(within)) is None:
             self._deadline.check()
-            if len(self._least) > _MOST_BLOCK_SUBSETS and self._deadline.left < math.inf:
+            if len(self._least) > self._most:
                 raise OutOfBudget
             moves = []
             for bit, lost in self._moves(within, True):
