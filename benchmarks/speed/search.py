@@ -79,10 +79,8 @@ def rows():
     for case in ((20, 20, 0), (50, 20, 0), (50, 20, 2), (200, 3, 0)):
         yield _against_flop(*case)
     for settings, feature in (({"linear": True}, "OrderSearch, linear"), ({}, "OrderSearch")):
-        mine, tenfold = (timed(ours, "linear", size, 1000, settings) for size in (100, 1000))
-        yield Row(
-            feature, "100 variables, 1,000 rows", mine, growth=tenfold.seconds / mine.seconds, note="in variables"
-        )
+        mine, tenfold = (timed(ours, "linear", size, 1000, settings) for size in (50, 500))
+        yield Row(feature, "50 variables, 1,000 rows", mine, growth=tenfold.seconds / mine.seconds, note="in variables")
         million = timed(ours, "linear", 50, 10**6, settings, repeats=3)
         yield Row(feature, "50 variables, 1,000,000 rows", million, "numpy.cov alone", timed(covariance, 50, 10**6))
     for kind, variables in (("nonlinear", 8), ("discrete", 20), ("mixed", 12)):

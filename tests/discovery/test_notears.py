@@ -10,15 +10,11 @@ from scipy.linalg import expm
 from sklearn.linear_model import Lasso
 
 import causalorder as co
+from benchmarks.accuracy.joint import raw_truth
 from causalorder.discovery.notears_solver import Point, Problem, exponential_less_identity, solve
 from causalorder.metrics import edit_distance
 from causalorder.simulate import random_dag, simulate
 from tests.discovery.pc_cases import chain, collider, drawn, noise
-
-
-def raw(size, seed):
-    graph = random_dag(size, random_state=seed)
-    return simulate(graph, weights=(0.5, 2), noise_scales=(1, 1), standardize=False, random_state=seed)
 
 
 def problem_of(data):
@@ -30,14 +26,14 @@ def test_the_exponential_and_the_gradient_of_the_constraint():
     rng = np.random.default_rng(0)
     weights = rng.normal(size=(8, 8)) * (rng.random((8, 8)) < 0.4) * (1 - np.eye(8))
     assert np.allclose(exponential_less_identity(weights**2), expm(weights**2) - np.eye(8), rtol=1e-8)
-    problem, step = problem_of(raw(8, 0).data), 1e-6 * rng.normal(size=(8, 8)) * (weights != 0)
+    problem, step = problem_of(raw_truth(8, 0).data), 1e-6 * rng.normal(size=(8, 8)) * (weights != 0)
     here, ahead, behind = (Point.at(problem, weights + sign * step) for sign in (0, 1, -1))
     assert (ahead.h - behind.h) / 2 == pytest.approx(np.vdot(2 * weights * here.returns, step), rel=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_objective_is_that_of_the_best_lasso_over_all_orders(seed):
-    data = raw(4, seed).data
+    data = raw_truth(4, seed).data
     values, problem = data.to_numpy(), problem_of(data)
 
     def lasso(order):
@@ -55,7 +51,9 @@ def test_the_objective_is_that_of_the_best_lasso_over_all_orders(seed):
 
 
 def test_raw_data_with_equal_noise_give_the_true_graph():
-    learners = [(co.NOTEARS(standardize=False).fit(truth.data), truth) for truth in (raw(20, s) for s in range(4))]
+    learners = [
+        (co.NOTEARS(standardize=False).fit(truth.data), truth) for truth in (raw_truth(20, s) for s in range(4))
+    ]
     assert all(learner.converged_ for learner, _ in learners)
     assert np.mean([edit_distance(learner, truth.graph) for learner, truth in learners]) <= 4
 

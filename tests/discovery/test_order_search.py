@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 
-import flopsearch
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -21,11 +20,6 @@ from tests.discovery.pc_cases import chain, collider, drawn, noise
 def preferring(*order):
     ranks = np.arange(len(order))
     return pd.DataFrame(1.0 * (ranks[:, None] < ranks), index=order, columns=order)
-
-
-def errors(adjacency, truth):
-    found = co.CausalGraph.from_matrix(truth.graph.nodes, adjacency)
-    return edit_distance(found, co.CausalGraph.from_matrix(truth.graph.nodes, cpdag(truth.graph.matrix())))
 
 
 def test_data_alone_direct_only_what_they_can():
@@ -47,6 +41,13 @@ def test_the_data_overrule_the_scores_and_say_where(units):
     assert learner.to_dict()["overruled"] == [{"cause": "C", "effect": "B", "margin": units, "by": "data"}]
     assert "overruled the scores on 1 edge: C -> B" in learner.notes_[0]
     assert not co.OrderSearch(preferring("A", "B", "C"), text_weight=100).fit(collider()).overruled_
+
+
+def test_scores_that_no_ranking_explains_count_for_less():
+    data = simulate(random_dag(12), 100).data
+    random = pd.DataFrame(np.random.default_rng(0).random((12, 12)), data.columns, data.columns)
+    weights = [co.OrderSearch(scores).fit(data).text_weight_ for scores in (preferring(*data.columns), random)]
+    assert weights == [2, 0.5]
 
 
 def test_a_curve_is_found_and_directed_where_a_line_sees_nothing():
@@ -139,7 +140,7 @@ def test_a_long_table_keeps_the_curves_that_a_sample_shows():
     learner = co.OrderSearch().fit(pd.DataFrame({"x": x, "y": x**2 + y, "z": x + z}))
     assert (drawn(learner), learner.curved_) == (["x -> y", "x -- z"], (("x", "y"),))
     truth = simulate(random_dag(12), 120_000)
-    assert errors(co.OrderSearch().fit(truth.data).adjacency_matrix_.to_numpy(), truth) == 0
+    assert joint.class_errors(co.OrderSearch().fit(truth.data).adjacency_matrix_.to_numpy(), truth) == 0
 
 
 def test_a_resample_may_hold_a_constant_column():
@@ -173,9 +174,9 @@ def test_as_accurate_as_flopsearch():
     ours = theirs = 0
     for seed in range(10):
         truth = simulate(random_dag(50, random_state=seed), random_state=seed)
-        ours += errors(co.OrderSearch(linear=True).fit(truth.data).adjacency_matrix_.to_numpy(), truth)
+        ours += joint.class_errors(co.OrderSearch(linear=True).fit(truth.data).adjacency_matrix_.to_numpy(), truth)
         # flopsearch takes no seed, so the margin is wide.
-        theirs += errors(flopsearch.flop(truth.data.to_numpy(), 2.0, restarts=0), truth)
+        theirs += joint.class_errors(joint.flop(truth.data), truth)
     assert ours <= max(theirs, 40)
 
 

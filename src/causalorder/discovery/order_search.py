@@ -59,7 +59,8 @@ class OrderSearch(Learner):
         knowledge: Binds the result. The data cannot overrule it, but a note says where they disagree.
         linear: Assume straight lines and Gaussian noise. This is several times faster.
         text_weight: The log likelihood that one unit of pair score is worth. By default 2, or 40 / variables if that is
-            less. Scores whose margins exceed 1 are first scaled down to that.
+            less, falling to a quarter of that for scores that fit a ranking no better than random ones. Scores whose
+            margins exceed 1 are first scaled down to that.
         penalty: Multiplies BIC's penalty. More gives fewer edges.
         effort: Multiplies the number of vain attempts to leave a local optimum after which an inexact search stops.
         column_types: "continuous" or "discrete", by name or for all columns. The rest are inferred.
@@ -69,6 +70,7 @@ class OrderSearch(Learner):
     Attributes:
         order_: One best order found. Others may be as good.
         overruled_: The arrows that go against the scores, largest margin first.
+        text_weight_: The weight that the scores had.
         curved_: The ``(cause, effect)`` pairs that were fitted by a spline.
         exact_: Whether every order was considered.
         timed_out_: Whether the time limit cut the search short.
@@ -114,6 +116,7 @@ class OrderSearch(Learner):
         return super().to_dict() | {
             "order": list(self.order_),
             "overruled": [asdict(arrow) for arrow in self.overruled_],
+            "text_weight": self.text_weight_,
             "curved": [list(pair) for pair in self.curved_],
             "exact": self.exact_,
             "timed_out": self.timed_out_,
@@ -163,14 +166,15 @@ class OrderSearch(Learner):
 
     def _margins(self, knowledge: Knowledge, size: int) -> tuple[Floats, Floats]:
         """By how much the scores prefer row before column: in their own units, and in BIC's."""
-        weight = min(2, 40 / size) if self.text_weight is None else self.text_weight
-        weight = checked_number("text_weight", weight, 0, 1e6)
-        if self.scores is None:
-            return np.zeros((size, size)), np.zeros((size, size))
-        values = PairScores.from_frame(self.scores).settled(knowledge)[0]
+        values = np.zeros((size, size))
+        if self.scores is not None:
+            values = PairScores.from_frame(self.scores).settled(knowledge)[0]
         preferred = np.ascontiguousarray(values - values.T)
         preferred[np.abs(preferred) <= 1e-12 * np.abs(values)] = 0.0
-        return preferred, 2 * weight * preferred / max(np.abs(preferred).max(), 1.0)
+        scaled = preferred / max(np.abs(preferred).max(), 1.0)
+        weight = _default_weight(scaled) if self.text_weight is None else self.text_weight
+        self.text_weight_ = checked_number("text_weight", weight, 0, 1e6)
+        return preferred, 2 * self.text_weight_ * scaled
 
     def _score(self, table: DataTable, knowledge: Knowledge, deadline: float) -> Score:
         penalty = checked_number("penalty", self.penalty, 0, 1e6, inclusive=False)
@@ -219,6 +223,16 @@ class OrderSearch(Learner):
             if backwards := _cells(graph & ~graph.T & precedence.T):
                 shown = listed((f"{names[a]} -> {names[b]}" for a, b in backwards), 4)
                 self.notes_.append(f"The data contradict the knowledge, which was followed: they fit {shown} better.")
+
+
+def _default_weight(margins: Floats) -> float:
+    """Less for scores that no ranking explains. One explains a share of 2 / size of random margins' squares."""
+    size, squares = len(margins), np.vdot(margins, margins)
+    if squares == 0:
+        return 0.0
+    explained = 2 * (margins.sum(axis=1) ** 2).sum() / size / squares
+    coherence = 1.0 if size == 2 else (explained - 2 / size) / (1 - 2 / size)
+    return float(min(2, 40 / size) * np.clip(2 * coherence, 0.25, 1))
 
 
 def _cells(matrix: Flags) -> list[list[int]]:

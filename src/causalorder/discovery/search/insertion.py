@@ -71,7 +71,7 @@ class _Search:
         kernels.index_rows(table.slots, table.keys, size)
         self.state = State(order.copy(), 2 * np.argsort(order), np.arange(size), np.ones(size, bool), np.full(size, -1))
         self.best = self.state
-        self.last_emptied = b""
+        self.has_scores, self.last_emptied = margins.any(), b""
 
     def run(self, tries: int, rng: np.random.Generator) -> None:
         for child in range(len(self.twins)):
@@ -103,7 +103,9 @@ class _Search:
         return Found(self.best.order, self.table.terms[rows], float(cost), finished)
 
     def _cost(self) -> float:
-        return _total(self.table.costs, self.table.credits, self.state.rows, self.state.places, self.margins)
+        rows, places = self.state.rows, self.state.places
+        text = np.vdot(self.margins, places[:, None] < places) / 2 if self.has_scores else 0.0
+        return (self.table.costs[rows] - self.table.credits[rows]).sum() - text
 
     def _descend(self, patience: float) -> None:
         while True:
@@ -154,17 +156,6 @@ def _empty_table(capacity: int, codes: Indices, size: int) -> Table:
         codes,
         np.zeros(3, np.int64),
     )
-
-
-@kernel
-def _total(costs: Floats, credits: Floats, rows: Indices, places: Indices, margins: Floats) -> float:
-    total = 0.0
-    for a in range(len(rows)):
-        total += costs[rows[a]] - credits[rows[a]]
-        for b in range(a):
-            if margins[a, b] != 0 and places[a] < places[b]:
-                total -= margins[a, b]
-    return total
 
 
 @kernel
