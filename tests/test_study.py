@@ -111,3 +111,12 @@ def test_the_demo_shows_the_model_alone_and_then_with_tiers(cli, model):
 def test_help_loads_no_numerical_library():
     code = "import sys, causalorder.cli.app; print({'numpy', 'pandas', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_fault_in_an_unused_column_does_not_matter(cli, files, model):
+    notes = TRUTH.data["v0"].astype(object)
+    notes[7] = "see chart"
+    TRUTH.data.assign(notes=notes).to_csv(files[2], index=False)
+    assert cli("run", *files, *QUESTION, *model, "--json").json["effect"]["rows_used"] == 3000
+    TRUTH.data.assign(v0=notes).to_csv(files[2], index=False)
+    assert "'see chart'" in cli("run", *files, *QUESTION, *model).err

@@ -1,25 +1,28 @@
 """Simulated studies whose effects are known, shared by the tests of effects."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from causalorder import estimate_effect
+from causalorder.orders import OrderDistribution
+from causalorder.orders.margins import Problem
 
 ORDER = ["a", "b", "g", "t", "y"]
 
 
-@dataclass
-class Sets:
-    """Orders, reduced to what an effect needs of them."""
+class Sets(OrderDistribution):
+    """Orders with chosen shares of predecessor sets, which is all that an effect needs of them."""
 
-    names: list
-    shares: dict
+    _chains = _draw_exactly = _exact_precedence = None
 
-    def predecessor_sets(self, name):
-        return {frozenset(members): share for members, share in self.shares.items()}
+    def __init__(self, names, shares):
+        super().__init__(Problem.of(pd.DataFrame(0, index=names, columns=names), None))
+        self.shares = shares
+
+    def _exact_predecessors(self, v):
+        total = sum(self.shares.values())
+        return {sum(1 << self.names.index(name) for name in names): n / total for names, n in self.shares.items()}
 
 
 def study(rows=600, treatment="binary", outcome="continuous", seed=0):

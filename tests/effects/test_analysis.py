@@ -133,3 +133,13 @@ def test_the_default_path_loads_no_slow_library(files):
     assert "causalorder.effects" in imports and not any(
         name in imports for name in ("sklearn", "scipy.stats", "llvmlite")
     )
+
+
+def test_a_curved_confounder_is_flagged_until_its_square_is_added():
+    rng = np.random.default_rng(0)
+    age, sex, noise = rng.normal(size=2000), rng.integers(0, 2, 2000), rng.normal(size=(2, 2000))
+    dose = age + sex + noise[0]
+    data = pd.DataFrame({"age": age, "sex": sex, "t": dose, "y": dose + age**2 + sex + noise[1]})
+    plain, squared = (str(effect_of(data, list(data), squares=squares).checks) for squares in ([], ["age"]))
+    assert "not linear in age" in plain
+    assert "not linear" not in squared

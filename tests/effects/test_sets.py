@@ -228,6 +228,6 @@ def test_bad_input_gets_one_sentence(change, options, message):
 
 
 def test_more_terms_than_rows():
-    data, orders = many_sets(8, rows=8)
+    data, _ = many_sets(8, rows=8)
     with pytest.raises(InputError, match="too few to adjust"):
-        effect_of(data, orders.names)
+        effect_of(data, list(data))

@@ -1,12 +1,13 @@
 """The options that say how an effect is estimated, declared once for every command that estimates one."""
 
-import csv
 import inspect
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
+
+from causalorder.cli.options import names_from
 
 Treatment = Annotated[str | None, typer.Option("--treatment", metavar="COLUMN", help="The treatment or exposure.")]
 Outcome = Annotated[str | None, typer.Option("--outcome", metavar="COLUMN", help="The outcome: continuous or binary.")]
@@ -55,9 +56,9 @@ def _estimator_options(
         "errors": errors,
         "cluster": cluster,
         "weights": weights,
-        "squares": _split(square),
-        "interactions": interact_all or _split(interact),
-        "categorical": _split(categorical),
+        "squares": names_from(square),
+        "interactions": interact_all or names_from(interact),
+        "categorical": names_from(categorical),
         "reference": reference,
         "event": event,
         "outcome_model": learner,
@@ -66,11 +67,6 @@ def _estimator_options(
         "max_sets": max_sets,
         "n_jobs": jobs,
     }
-
-
-def _split(values: list[str] | None) -> list[str]:
-    """Names are separated as in a line of CSV, so one that holds a comma goes in double quotes."""
-    return [name for row in csv.reader(values or (), skipinitialspace=True) for name in row if name]
 
 
 def with_estimator_options(command: Callable[..., None]) -> Callable[..., None]:

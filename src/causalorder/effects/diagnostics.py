@@ -1,4 +1,4 @@
-"""The checks on an estimate: rows, what the orders imply, overlap, balance and E-values."""
+"""The checks on an estimate: rows, what the orders imply, overlap, balance, curvature and E-values."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,7 @@ from causalorder.names import listed
 
 BALANCED = 0.1
 FEW = 30
+_CURVED = 3.5
 _RARE = 0.05
 """A row has little chance of a level when its probability is under this fraction of the level's share."""
 
@@ -34,6 +35,8 @@ def all_checks(
         model, where = assignment(sample, fitted[0]), " in the heaviest adjustment set" * (len(fitted) > 1)
         yield _overlap(sample, method, model, where)
         yield _balance(sample, method, model, terms, where)
+    if len(fitted) and sample.event is None and method.estimator in ("regression", "standardisation"):
+        yield from _curvature(sample, fitted[0])
     if len(fitted):
         yield from _e_values(sample, summaries)
 
@@ -171,6 +174,25 @@ def _balance(sample: Sample, method: Method, model: Assignment, terms: NDArray[n
     if method.estimator == "doubly-robust":
         text += f" These weights are from a plain {'logistic' if sample.levels else 'normal'} model."
     return Check("balance", text, poor and method.estimator == "ipw", figures | {"after": float(after.max())})
+
+
+def _curvature(sample: Sample, members: NDArray[np.bool_]) -> Iterator[Check]:
+    """A robust score test of adding each column's square to the outcome's linear model."""
+    terms = np.flatnonzero(members[sample.owner])
+    lines = np.concatenate([np.ones((1, sample.n_rows)), sample.columns[terms], sample.columns[sample.treated]])
+    once = np.flatnonzero(np.bincount(sample.owner[terms])[sample.owner[terms]] == 1)  # not squared, nor a category
+    tested = {sample.terms[terms[j]]: j + 1 for j in once} | ({} if sample.levels else {sample.treatment: -1})
+    targets = np.concatenate([lines[list(tested.values())] ** 2, sample.columns[-1:]])
+    weighted = lines * sample.weights
+    left = targets - np.linalg.lstsq(weighted @ lines.T, weighted @ targets.T)[0].T @ lines
+    scores = left[:-1] * (left[-1] * sample.weights)
+    new = sample.mean(left[:-1] ** 2) > 1e-8  # the square of a two-valued column is a line
+    strong = np.abs(scores.sum(axis=1)) > _CURVED * np.linalg.norm(scores, axis=1)
+    if curved := [name for name, found in zip(tested, new & strong, strict=True) if found]:
+        fixes = ["add the square of each such covariate (--square)"] * (curved != [sample.treatment])
+        fixes += [f"read the effect of {sample.treatment} as an average slope"] * (sample.treatment in curved)
+        text = f"{sample.outcome} is not linear in {listed(curved)}, as the model assumes; {listed(fixes)}."
+        yield Check("curvature", text, True)
 
 
 def _e_values(sample: Sample, summaries: Sequence[Summary]) -> Iterator[Check]:

@@ -16,6 +16,7 @@ from causalorder.effects.parents import doubts_about, parent_sets
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph
 from causalorder.names import checked_names, require_known
+from causalorder.orders import BestOrders, OrderDistribution
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,17 +45,12 @@ class Predecessors:
         if treatment == outcome:
             raise InputError(f"The treatment and the outcome are both {treatment!r}; choose two different variables.")
         notes: tuple[Check, ...] = ()
-        if hasattr(orders, "predecessor_sets"):
+        if isinstance(orders, OrderDistribution):
             names = _holding(orders.names, treatment, outcome, "the orders")
-            source = "the best orders" if hasattr(orders, "proved") else "the plausible orders"
-            if hasattr(orders, "predecessor_table"):  # the same sets as arrays: there may be half a million
-                members, shares, error = orders.predecessor_table(treatment)
-                return cls(
-                    treatment, outcome, names, members, shares, over or source, _doubts_about_orders(orders, error)
-                )
-            sets = orders.predecessor_sets(treatment)
-            notes = _doubts_about_orders(orders, getattr(sets, "sampling_error", 0.0))
-        elif (listed := _as_orders(orders)) is not None:
+            source = "the best orders" if isinstance(orders, BestOrders) else "the plausible orders"
+            members, shares, error = orders.predecessor_table(treatment)
+            return cls(treatment, outcome, names, members, shares, over or source, _doubts_about_orders(orders, error))
+        if (listed := _as_orders(orders)) is not None:
             names, sets = _holding(listed[0], treatment, outcome, "the orders"), {}
             for order in listed:
                 before = frozenset(order[: order.index(treatment)])
@@ -140,7 +136,7 @@ def _as_orders(given: object) -> list[tuple[str, ...]] | None:
     return orders
 
 
-def _doubts_about_orders(orders: Any, sampling_error: float) -> tuple[Check, ...]:
+def _doubts_about_orders(orders: OrderDistribution, sampling_error: float) -> tuple[Check, ...]:
     notes = []
     if not (getattr(orders, "proved", True) and getattr(orders, "complete", True)):
         text = "The search for the best orders ran out of time, so their answer rests on those that were found."

@@ -5,7 +5,7 @@ from causalorder.io.files import check_outputs, read_text, write_atomically
 from causalorder.io.graphs import graph_format, read_graph, write_graph
 from causalorder.io.knowledge import knowledge_line, read_knowledge, write_knowledge
 from causalorder.io.scores import read_scores, write_scores
-from causalorder.io.tables import read_table, write_table
+from causalorder.io.tables import read_table, read_table_for, write_table
 from causalorder.io.variables import read_variables, variables_template
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "read_knowledge",
     "read_scores",
     "read_table",
+    "read_table_for",
     "read_text",
     "read_variables",
     "split_names",

@@ -4,7 +4,7 @@ import csv
 import gzip
 import io
 import mmap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -43,7 +43,7 @@ def read_table(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataF
     with reading(path, MAX_DATA_MB) as file:
         suffix = file.suffix.lower()
         if suffix in labelled.FORMATS:
-            wanted = chosen(list(labelled.read_labels(file)), columns)
+            wanted = chosen(read_header(file), columns)
             return labelled.read_data(file, wanted)[wanted]
         if suffix in _PARQUET:
             with parsing("Parquet"):
@@ -64,8 +64,22 @@ def read_table(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataF
         return _from_sheet(parse_sheet(decode(bytes(content))), columns)
 
 
+def read_table_for(path: FilePath, names: Collection[str | None]) -> pd.DataFrame:
+    """The whole table or, if it has a fault, just those of `names` that it holds: other columns should not matter."""
+    try:
+        return read_table(path)
+    except InputError:
+        with reading(path, MAX_DATA_MB) as file:
+            present = [name for name in read_header(file) if name in names]
+        if not present:
+            raise
+        return read_table(path, present)
+
+
 def read_header(file: Path) -> list[str]:
-    """The column names of a Parquet file, a workbook or delimited text, whatever its cells hold."""
+    """The column names of a table, whatever its cells hold."""
+    if file.suffix.lower() in labelled.FORMATS:
+        return list(labelled.read_labels(file))
     if file.suffix.lower() in _PARQUET:
         from pyarrow import parquet
 

@@ -55,9 +55,8 @@ def read_variables(path: FilePath, columns: Sequence[str] | None = None) -> Vari
 def variables_template(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataFrame:
     """A variables table for the columns of a data file, with any labels that it holds as descriptions."""
     with reading(path, MAX_DATA_MB) as file:
-        is_labelled = file.suffix.lower() in labelled.FORMATS
-        labels = labelled.read_labels(file) if is_labelled else {}
-        names = chosen(list(labels) if is_labelled else read_header(file), columns)
+        labels = labelled.read_labels(file) if file.suffix.lower() in labelled.FORMATS else {}
+        names = chosen(read_header(file), columns)
     return pd.DataFrame({"name": names, "description": [labels.get(name, "") for name in names], "tier": ""})
 
 

@@ -176,6 +176,6 @@ class OrderDistribution(Displayable, ABC):
         except OutOfBudget:
             found = {key: times / len(self._ranks) for key, times in Counter(drawn()).items()}
             error = self._sampled_precedence[1]
-        shares = Shares(sorted(found.items(), key=lambda item: (-item[1], item[0])))
+        shares = Shares(sorted((item for item in found.items() if item[1] > 0), key=lambda item: (-item[1], item[0])))
         shares.sampling_error = error
         return shares

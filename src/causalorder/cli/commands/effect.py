@@ -23,7 +23,7 @@ def effect(
     time_limit: options.TimeLimit = 60,
     seed: options.Seed = 0,
     report: options.ReportFile = None,
-    json: options.Json = False,
+    as_json: options.Json = False,
     *,
     estimation: dict[str, Any],
 ) -> None:
@@ -32,18 +32,22 @@ def effect(
     from causalorder.effects import analyse_effect
 
     io.check_outputs([report], [data, scores, knowledge, graph])
+    answers, known = None if scores is None else io.read_scores(scores), options.knowledge_from(knowledge)
+    drawn = None if graph is None else io.read_graph(graph)
+    used = [treatment, outcome, estimation["cluster"], estimation["weights"]]
+    used += [*(answers.names if answers else ()), *(known.names if known else ()), *(drawn.nodes if drawn else ())]
     analysis = analyse_effect(
-        io.read_table(data),
+        io.read_table_for(data, used),
         treatment=str(treatment),
         outcome=str(outcome),
-        scores=None if scores is None else io.read_scores(scores),
-        knowledge=options.knowledge_from(knowledge),
-        graph=None if graph is None else io.read_graph(graph),
+        scores=answers,
+        knowledge=known,
+        graph=drawn,
         time_limit=time_limit,
         random_state=seed,
         **estimation,
     )
-    if json:
+    if as_json:
         terminal.say_json(analysis.to_dict())
     else:
         show_analysis(analysis)

@@ -58,7 +58,9 @@ def run(
         data = variables
     study = run_study(
         described,
-        None if data is None else io.read_table(data),
+        None
+        if data is None
+        else io.read_table_for(data, [*described.names, estimation["cluster"], estimation["weights"]]),
         treatment=treatment,
         outcome=outcome,
         knowledge=known,
