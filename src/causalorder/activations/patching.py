@@ -71,7 +71,7 @@ class Patcher:
         for layer, row, heads, mlp in zip(self.transformer.layers, chosen, source.heads, source.mlps, strict=True):
             if row[:-1].any():
                 columns = self.transformer.tensor(row[:-1].repeat(heads.shape[-1] // grid.n_heads))
-                yield before(layer.merge, partial(torch.where, columns, heads))
+                yield before(layer.merge, partial(heads.where, columns))
             if row[-1]:
                 yield after(layer.mlp, mlp.expand_as)
 
@@ -94,7 +94,7 @@ def _only_columns(linear: Any, columns: Tensor) -> list[Hook]:
 
     def compute(_: Tensor) -> Tensor:
         stream, weight = inputs.pop(), weight_of(linear)
-        part = stream @ weight[:, columns] + (0 if linear.bias is None else linear.bias[columns])
+        part = stream @ weight.index_select(1, columns) + (0 if linear.bias is None else linear.bias[columns])
         return stream.new_zeros(*stream.shape[:-1], weight.shape[1]).index_copy_(-1, columns, part)
 
     return [before(linear, withhold), after(linear, compute)]

@@ -70,7 +70,7 @@ def _weighted(graph: CausalGraph, table: pd.DataFrame) -> CausalGraph:
     for edge in graph.edges:
         if edge.directed:
             parents.setdefault(edge.effect, []).append(edge.cause)
-    weights = {}
+    weights: dict[tuple[str, str], float] = {}
     for effect, causes in parents.items():
         solution = np.linalg.lstsq(correlation.loc[causes, causes], correlation.loc[causes, effect])[0]
         weights |= {(cause, effect): weight for cause, weight in zip(causes, solution, strict=True)}

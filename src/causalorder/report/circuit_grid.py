@@ -1,6 +1,7 @@
 """A circuit on the model's grid of layers and heads."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ from causalorder.circuits import Circuit, Circuits
 
 _EDGES_DRAWN = 25
 _CELL_INCHES = 0.4
-_MARK = {"markerfacecolor": "white", "markeredgecolor": "black", "linestyle": "none", "zorder": 4}
+_MARK: dict[str, Any] = {"markerfacecolor": "white", "markeredgecolor": "black", "linestyle": "none", "zorder": 4}
 _REFERENCE_SHAPES = "oD"
 
 
