@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,23 +10,34 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from causalorder.report.figures.sheet import BLUE, INK, PAGE_WIDTH, QUIET, RULE, Sheet, fitted, width_of, wrapped
+from causalorder.report.figures.sheet import (
+    BLUE,
+    INK,
+    MID_BLUE,
+    PAGE_WIDTH,
+    QUIET,
+    RULE,
+    Sheet,
+    fitted,
+    width_of,
+    wrapped,
+)
 
 _LABEL_ROOM, _WEIGHT_ROOM, _LINE = 165.0, 46.0, 9.6
 
 
 @dataclass(frozen=True)
 class Row:
-    """One estimate, with `text` to say it. One without a `share` sums up others, and is drawn as a diamond."""
+    """One estimate, with `text` to say it. A set is a square that grows with its `share`, and an answer a diamond."""
 
     label: str
     text: str
     estimate: float
     low: float
     high: float
-    share: float | None = None
+    mark: Literal["headline", "answer", "set", "range"]
+    share: float = 0.0
     weight: str = ""
-    leading: bool = False
 
 
 def forest(rows: Sequence[Row | str], measure: str) -> Figure:
@@ -48,7 +60,7 @@ def forest(rows: Sequence[Row | str], measure: str) -> Figure:
             heading = fitted(row, 0.85 * PAGE_WIDTH, 8)
             sheet.text(1, top + y + 2, heading, weight="bold", bbox={"color": "white", "pad": 0.5})
             continue
-        ink = BLUE if row.leading else INK
+        ink = BLUE if row.mark == "headline" else INK
         sheet.lines(7, top + y, lines, color=ink)
         sheet.text(PAGE_WIDTH - _WEIGHT_ROOM, top + y, row.text, 8, "right", color=ink)
         sheet.text(PAGE_WIDTH - 1, top + y, row.weight, 8, "right", color=QUIET)
@@ -57,8 +69,10 @@ def forest(rows: Sequence[Row | str], measure: str) -> Figure:
             continue
         if low == high:
             axes.plot(at, y, "o", markersize=4, color=INK, markerfacecolor="white", markeredgewidth=0.7)
-        elif row.share is None:
-            face = BLUE if row.leading else "white"
+        elif row.mark == "range":
+            axes.plot([low, high], [y, y], color=MID_BLUE, linewidth=5, solid_capstyle="butt")
+        elif row.mark != "set":
+            face = BLUE if row.mark == "headline" else "white"
             axes.fill([low, at, high, at], [y, y - 4, y, y + 4], facecolor=face, edgecolor=BLUE, linewidth=0.8)
         else:
             axes.plot([low, high], [y, y], color=INK, linewidth=0.8, solid_capstyle="butt")

@@ -87,7 +87,7 @@ def heat_map(frame: pd.DataFrame, label: str, scale: Literal["amount", "share", 
 def _number(value: float, scale: str, known: np.ndarray) -> str:
     if scale == "share":
         return ">99" if 0.995 <= value < 1 - 1e-9 else "<1" if 1e-9 < value <= 0.005 else f"{100 * value:z.0f}"
-    return f"{value:z.2f}" if np.abs(known).max() <= 1 and (known % 1).any() else f"{value:.3g}"
+    return f"{value:z.2f}" if value and np.abs(known).max() <= 1 and (known % 1).any() else f"{value:.3g}"
 
 
 def _key(sheet: Sheet, x: float, y: float, label: str, colours: Colormap, norm: Normalize, scale: str) -> None:

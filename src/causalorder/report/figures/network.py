@@ -28,6 +28,12 @@ from causalorder.report.figures.sheet import (
 MOST_NODES, MOST_EDGES = 300, 600
 """Past these, placing takes long and no arrow can be followed."""
 
+MOST_EDGES_ON_A_PAGE = 200
+SMALLEST_SCALE = 0.6
+"""A drawing that must shrink more than this to fit a page has names too small to read."""
+
+# The direction, then the inches between boxes in a rank and between ranks. The first is only for small graphs.
+_ARRANGEMENTS = [("LR", 0.22, 0.4), ("LR", 0.09, 0.5), ("TB", 0.09, 0.5), ("LR", 0.06, 0.25), ("TB", 0.06, 0.25)]
 FONT = 9.0
 _PAD, _KEY_HEIGHT, _KEY_WIDTH = 4.0, 22.0, 96.0
 _ROLES = {"Treatment": (PALE_ORANGE, ORANGE), "Outcome": (PALE_BLUE, BLUE)}
@@ -59,12 +65,19 @@ class Layout:
 
 
 def lay_out(graph: CausalGraph) -> Layout | None:
-    """Left to right, or top to bottom if that fits a page better. None if the graph is too large to draw."""
+    """The first of `_ARRANGEMENTS` that fits a page, or else the one nearest to it. None if too large to draw."""
     if len(graph.nodes) > MOST_NODES or len(graph.edges) > MOST_EDGES:
         return None
     labels = [wrapped(name, 84, FONT, 3) for name in graph.nodes]
-    across = _placed(graph, labels, "LR")
-    return across if across.fit == 1 else max(across, _placed(graph, labels, "TB"), key=lambda layout: layout.fit)
+    tried = []
+    for direction, between, along in _ARRANGEMENTS[len(graph.nodes) > 15 :][
+        : 1 if len(graph.edges) > MOST_EDGES_ON_A_PAGE else None
+    ]:
+        tried.append(_placed(graph, labels, rankdir=direction, nodesep=between, ranksep=along))
+        if tried[-1].fit >= 0.8:
+            break
+    best = max(tried, key=lambda layout: layout.fit)
+    return best if best.fit >= SMALLEST_SCALE else tried[0]
 
 
 def network(layout: Layout, roles: Mapping[str, str], strengths: Sequence[float] | None = None) -> Figure:
@@ -80,7 +93,7 @@ def network(layout: Layout, roles: Mapping[str, str], strengths: Sequence[float]
     if kinds:
         colours = [_LINES[kind]["color"] for kind in kinds]
         paths = [Path(curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1)) for curve in layout.curves]
-        widths = 0.75 if strengths is None else 0.3 + 1.3 * np.asarray(strengths)
+        widths = (0.75 if len(paths) <= 40 else 0.5) * (1 if strengths is None else 0.3 + 1.2 * np.asarray(strengths))
         dashes = [_LINES[kind]["linestyle"] for kind in kinds]
         sheet.add(PathCollection(paths, facecolors="none", edgecolors=colours, linewidths=widths, linestyles=dashes))
         fills = [colour for colour, heads in zip(colours, layout.heads, strict=True) for _ in heads]
@@ -102,13 +115,12 @@ def _kind(edge: Edge) -> str:
     return {"directed": "Directed", "undirected": "Undetermined", "bidirected": "Confounded"}[edge.kind]
 
 
-def _placed(graph: CausalGraph, labels: Sequence[Sequence[str]], direction: str) -> Layout:
+def _placed(graph: CausalGraph, labels: Sequence[Sequence[str]], **spacing: object) -> Layout:
     sizes = [(max(width_of(line, FONT) for line in lines) + 9, 1.2 * FONT * len(lines) + 5) for lines in labels]
     boxes, index = np.reshape(sizes, (-1, 2)), {name: i for i, name in enumerate(graph.nodes)}
-    between, along = (0.22, 0.4) if len(graph.nodes) <= 15 else (0.06, 0.25)
+
     # The limits bound the iterations. Without them one dense graph can take minutes.
-    drawing = pygraphviz.AGraph(directed=True, strict=False, rankdir=direction, nodesep=between, ranksep=along)
-    drawing.graph_attr.update(nslimit=5, nslimit1=5, pack=8)
+    drawing = pygraphviz.AGraph(directed=True, strict=False, nslimit=20, nslimit1=20, **spacing)
     for i, (width, height) in enumerate(boxes / 72):
         drawing.add_node(i, label="", shape="box", fixedsize=True, width=f"{width:.3f}", height=f"{height:.3f}")
     ends = [(index[edge.cause], index[edge.effect], edge.kind) for edge in graph.edges]

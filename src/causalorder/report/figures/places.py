@@ -15,7 +15,7 @@ _OUTER = "#c5dbec"
 
 
 def places(order: Sequence[str], drawn: NDArray[np.int64], dot: str, marked: Collection[str] = ()) -> Figure:
-    """Bars over the central 50% and 90% of each column of `drawn`, and a dot, labelled `dot`, at its place in `order`."""
+    """Bars over the middle 50% and 90% of each column of `drawn`, and a dot, called `dot`, at its `order`."""
     count, step = len(order), math.ceil(len(order) / MOST_NAMED)
     row = min(17.0, 540 / count)
     size = min(8.0, 0.78 * row * step)
@@ -31,6 +31,7 @@ def places(order: Sequence[str], drawn: NDArray[np.int64], dot: str, marked: Col
     colours = [ORANGE if name in marked else BLUE for name in order]
     axes.scatter(rows + 1, rows, np.clip(0.4 * row, 1.5, 5) ** 2, colours, linewidths=0, zorder=3)
     ticks = [tick for tick in MaxNLocator(13, integer=True, steps=[1, 2, 5, 10]).tick_values(1, count) if tick > 1]
+    ticks = ticks[1:] if count > 13 and ticks[0] == 2 else ticks
     axes.set(xticks=[1, *ticks], xlim=(0.5, count + 0.5), ylim=(count - 0.5, -0.5))
     axes.set_xlabel("Place in the order (causes first)", size=8)
     for i, text in labels.items():

@@ -143,9 +143,12 @@ def fitted(text: str, room: float, size: float) -> str:
 
 
 def wrapped(text: str, room: float, size: float, most: int) -> list[str]:
-    """The text on up to `most` lines, broken at spaces and after underscores."""
+    """The text on up to `most` lines, broken at spaces, or after underscores in a word that needs it."""
     lines = [""]
-    for piece in re.findall(r"[^\s_]*[\s_]?", text):
+    words = re.findall(r"[^ ]+ *", text)
+    for piece in (
+        part for word in words for part in (re.split("(?<=_)", word) if width_of(word, size) > room else [word])
+    ):
         if lines[-1] and len(lines) < most and width_of((lines[-1] + piece).rstrip(), size) > room:
             lines.append("")
         lines[-1] += piece

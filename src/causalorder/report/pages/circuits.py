@@ -8,7 +8,7 @@ from causalorder.report.figures.baselines import baselines
 from causalorder.report.pages.graphs import GraphView, edge_text
 from causalorder.report.pages.view import Drawings, View, brief_page, methods_section
 
-_MOST_EDGES = 20
+_MOST_EDGES = 10
 _AGREEMENT = {
     "Head AUROC": "head_auroc",
     "Head F1@k": "f1_at_k",
@@ -89,7 +89,7 @@ class CircuitsView(View):
             (one.reference.name, *(_cell(getattr(one, key)) for key in _AGREEMENT.values()))
             for one in circuit.comparisons
         ]
-        about = "SHD counts the additions, deletions and reversals between two graphs, and must beat the empty graph's."
+        about = "SHD counts edges added, deleted or reversed, and should be below the empty graph's."
         return [
             circuit.summary() * self.several,
             _grid(circuit),

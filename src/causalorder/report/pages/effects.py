@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.figure import Figure
 
 from causalorder.effects import Effect, EffectAnalysis, Method
-from causalorder.effects.wording import figure, percent
+from causalorder.effects.wording import figure, numbers, percent
 from causalorder.names import listed
 from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, joined
 from causalorder.report.figures.forest import Row, forest
@@ -64,15 +64,15 @@ class EffectView(View):
         return {"forest": self._forest} | (self.orders.drawings() if self.orders else {})
 
     def cautions(self) -> list[str]:
-        """The checks that weaken the estimate."""
-        return [check.text for check in self.result.checks if check.warning]
+        """The checks that weaken the headline."""
+        return [check.text for check in self.effect.checks if check.warning]
 
     def section(self) -> Section:
         """The estimand, the forest plot and the tables behind it."""
         reasons = [] if self.analysis is None else self.analysis.reasons.values()
         terms = "The best orders and the MPDAG (the graph of the pairs' directions) take every score at its word."
         blocks = [
-            self.effect.estimand,
+            f"What is estimated: {self.effect.estimand[0].lower()}{self.effect.estimand[1:]}",
             self._picture(),
             self._answers_table(),
             joined(terms * bool(self.orders), *reasons),
@@ -95,7 +95,11 @@ class EffectView(View):
 
     def checks(self) -> Bullets:
         """Every check, warnings first."""
-        return Bullets([check.text for check in self.result.checks if not check.warning], self.cautions())
+        warnings = self.cautions()
+        for answer in self.answers[1:]:
+            others = [check.text for check in answer.cautions if check.warning and check.text not in warnings]
+            warnings += [f"On the answer over {answer.over}: {text[0].lower()}{text[1:]}" for text in others]
+        return Bullets([check.text for check in self.effect.checks if not check.warning], warnings)
 
     def methods(self) -> list[str]:
         """How the effect was estimated."""
@@ -130,6 +134,7 @@ class EffectView(View):
             f"The {len(fitted)} heaviest of {effect.n_sets:,} sets are drawn, with {held} of the weight."
             * (len(fitted) < effect.n_sets),
             f"Only the first {len(self.contrasts)} contrasts are drawn." * (self.contrasts != effect.contrasts),
+            "See the checks for a warning on another answer." * (len(self.checks().warnings) > len(self.cautions())),
         )
         return Picture(self._forest(), "The effect under each adjustment set", note)
 
@@ -143,19 +148,24 @@ class EffectView(View):
                 if answer.measure == self.effect.measure:
                     one = answer.summaries[column]
                     ends = (one.estimate, one.low, one.high)
-                    yield Row(f"Over {answer.over}", _said(answer, *ends), *ends, leading=answer is self.effect)
+                    yield Row(
+                        f"Over {answer.over}",
+                        _said(answer, *ends),
+                        *ends,
+                        "headline" if answer is self.effect else "answer",
+                    )
             yield "Adjusted for"
             rows = [row for row in self.sets if row["contrast"] == contrast]
             for row, label in zip(rows, self._labels, strict=True):
                 ends = (row["estimate"], row["low"], row["high"])
                 text = _ASSUMED if row["outcome_first"] else figure(*ends)
-                yield Row(
-                    label,
-                    text,
-                    *ends,
-                    row["weight"],
-                    percent(row["weight"]).replace("under ", "<").replace("over ", ">"),
-                )
+                weight = percent(row["weight"]).replace("under ", "<").replace("over ", ">")
+                yield Row(label, text, *ends, "set", row["weight"], weight)
+            if len(rows) < self.effect.n_sets:
+                one = self.effect.summaries[column]
+                label = f"All {self.effect.n_sets:,} sets: the middle 95% of their estimates"
+                text = " to ".join(numbers(one.order_low, one.order_high))
+                yield Row(label, text, one.order_low, one.order_low, one.order_high, "range")
 
     @cached_property
     def _labels(self) -> list[str]:
@@ -188,6 +198,7 @@ class EffectView(View):
         return Table("The adjustment sets that are drawn", ["Set", "Weight", "Adjusted for"], "nnt", cells)
 
     def _answers_table(self) -> Table:
+        ratios = any(summary.is_ratio for summary in self.effect.summaries)
         rows = [
             (
                 answer.over.removeprefix("the ") * (one is answer.summaries[0]),
@@ -201,11 +212,15 @@ class EffectView(View):
         ]
         note = joined(
             "More rows would shrink the sampling error; only knowing the order would shrink the order doubt.",
-            f"Both are standard deviations{', on the log scale for a ratio' * any(s.is_ratio for s in self.effect.summaries)}.",
+            f"Both are standard deviations{', on the log scale for a ratio' * ratios}.",
             "* The sign depends on the order." * any(answer.sign_change for answer in self.answers),
         )
+        title = "Two sources of uncertainty"
         headers = ["Over", "Measure", "Estimate (95% interval)", "Sampling error", "Order doubt"]
-        return Table("Two sources of uncertainty", headers, "ttnnn", rows, note)
+        if len(self.effect.summaries) == 1:
+            headers = [headers[0], f"{self.effect.measure.capitalize()} (95% interval)", *headers[3:]]
+            return Table(title, headers, "tnnn", [(row[0], *row[2:]) for row in rows], note)
+        return Table(title, headers, "ttnnn", rows, note)
 
 
 def _said(answer: Effect, estimate: float, low: float, high: float) -> str:

@@ -13,15 +13,12 @@ from causalorder.graph import CausalGraph, Edge
 from causalorder.names import listed
 from causalorder.report.blocks import Block, Page, Picture, Section, Table, first_of, joined
 from causalorder.report.figures.heat_map import heat_map
-from causalorder.report.figures.network import Layout, lay_out, network
+from causalorder.report.figures.network import MOST_EDGES_ON_A_PAGE, SMALLEST_SCALE, Layout, lay_out, network
 from causalorder.report.pages.scores import some_named
 from causalorder.report.pages.view import Drawings, View, brief_page
 
-SMALLEST_SCALE = 0.6
-"""A drawing that must shrink more than this to fit a page has names too small to read."""
-
 MOST_EDGES_LISTED = 300
-_MOST_EDGES_ON_A_PAGE = 250
+_MOST_EDGES_TO_FOLLOW = 50
 _MOST_NAMES = 40
 _SIGNS = {"directed": "\u2192", "undirected": "\u2014", "bidirected": "\u2194"}
 
@@ -55,19 +52,29 @@ class GraphView(View):
         """The drawing if it is legible on a page, and otherwise the matrix."""
         if not self.graph.edges:
             return f"No edge joins any of {listed(self.graph.nodes, _MOST_NAMES)}." * bool(self.graph.nodes)
-        layout = self._layout if len(self.graph.edges) <= _MOST_EDGES_ON_A_PAGE else None
+        layout = self._layout if len(self.graph.edges) <= MOST_EDGES_ON_A_PAGE else None
         if layout is None or layout.fit < SMALLEST_SCALE:
             note = joined(
                 "Arrows could not be followed at this size, so each edge is a cell, with causes first. "
                 "An edge without a direction is paler, and marked both ways.",
                 some_named(len(self.graph.nodes)),
             )
-            return Picture(self._matrix(), "The graph, as a matrix", note)
+            return Picture(self._matrix(), "Edges and their directions, as a matrix", note)
         note = joined(
             "Thicker edges came back in more of the resamples." * (self.strengths is not None),
             f"Without any edge, and not drawn: {listed(self.alone, _MOST_NAMES)}." * bool(self.alone),
         )
-        return Picture(network(layout, self.roles, self.strengths), "The graph", note)
+        return Picture(network(layout, self.roles, self.strengths), "Edges and their directions", note)
+
+    def close_up(self) -> Block:
+        """In a crowded graph, the edges at the treatment and the outcome."""
+        edges = [edge for edge in self.graph.edges if edge.cause in self.roles or edge.effect in self.roles]
+        if len(self.graph.edges) <= _MOST_EDGES_TO_FOLLOW or not 0 < len(edges) <= _MOST_EDGES_TO_FOLLOW:
+            return ""
+        layout = lay_out(CausalGraph(set(self.roles).intersection(self.graph.nodes), edges))
+        if layout is None or layout.fit < SMALLEST_SCALE:
+            return ""
+        return Picture(network(layout, self.roles), "Only the edges at the treatment and the outcome")
 
     def table(self, more: Mapping[str, Sequence[str]] | None = None, note: str = "") -> Table:
         """The edges, with `more` columns of numbers for the first `MOST_EDGES_LISTED`."""
@@ -85,7 +92,7 @@ class GraphView(View):
         if len(columns) == 1:  # a bare list, which would run down pages with nothing beside it
             cells = [*columns["Edge"], "", ""]
             rows = [tuple(cells[start : start + 3]) for start in range(0, len(edges), 3)]
-            return Table("The edges", ["Edge", "", ""], "ttt", rows, note)
+            return Table("The edges", (), "ttt", rows, note)
         return Table("The edges", list(columns), kinds, rows, note)
 
     def causes_first(self) -> list[str]:

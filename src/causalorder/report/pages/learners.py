@@ -113,7 +113,7 @@ class LearnerView(View):
         )
 
     def brief(self) -> Page:
-        return brief_page(self.learner.summary(), self.graph.picture(), Bullets(self.learner.notes_))
+        return brief_page(self.learner.summary(), self.graph.picture(), *self.learner.notes_)
 
     def drawings(self) -> Drawings:
         return self.graph.drawings() | (self.frequencies.drawings() if self.frequencies else {})
@@ -124,7 +124,13 @@ class LearnerView(View):
 
     def blocks(self) -> list[Block]:
         """The graph, its edges, and their stability."""
-        blocks: list[Block] = [self.graph.picture(), self._edges(), self._overruled(), self._graphs()]
+        blocks: list[Block] = [
+            self.graph.picture(),
+            self.graph.close_up(),
+            self._edges(),
+            self._overruled(),
+            self._graphs(),
+        ]
         if self.frequencies is not None:
             drawn = frozenset(frozenset((edge.cause, edge.effect)) for edge in self.learner.causal_graph_.edges)
             blocks += [self.frequencies.picture(), self.frequencies.table(drawn, _ROWS)]

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from causalorder.effects.wording import percent
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph
+from causalorder.names import listed
 from causalorder.orders import BestOrders, PlausibleOrders, find_cycles
 from causalorder.report.blocks import Block, Bullets, Chain, Page, Picture, Section, Table, first_of, joined
 from causalorder.report.figures.heat_map import heat_map
-from causalorder.report.figures.network import lay_out, network
+from causalorder.report.figures.network import SMALLEST_SCALE, lay_out, network
 from causalorder.report.figures.places import places
-from causalorder.report.pages.graphs import SMALLEST_SCALE
 from causalorder.report.pages.scores import ScoresView, some_named
 from causalorder.report.pages.study import composed
 from causalorder.report.pages.view import Drawings, Settings, View, brief_page, knowledge_settings
@@ -25,7 +25,7 @@ MOST_VARIABLES_IN_DETAIL = 100
 """Above this, sampling the plausible orders just for a report would take far longer than the rest of it."""
 
 _DRAWS, _MOST_DRAWN_PLACES = 2000, 200_000
-_ROWS = 10
+_ROWS, _MOST_IN_A_DIAGRAM = 10, 12
 _DOUBTFUL = 0.1
 
 
@@ -88,7 +88,7 @@ class OrdersView(View):
                 "and understates the doubt; orders.plausible().report(path) shows it in full."
             )
         else:
-            about = f"Plausible orders: {self.doubt.summary()}"
+            about = self.doubt.summary().replace("All orders", "These are all orders", 1)
         note = joined(
             f"Bars cover the places that a variable takes in draws from {which}.", about, some_named(self.count)
         )
@@ -166,8 +166,8 @@ class OrdersView(View):
         if self.best is None:
             return []
         orders = list(islice(self.best, 3 if self.count <= 12 else 1))
-        whole = len(orders) == self.best.count
-        return ["" if whole else f"The first {len(orders)} by name:".replace(" 1 ", " "), *map(Chain, orders)]
+        about = "One of the best orders:" if len(orders) == 1 else f"{len(orders)} of the best orders:"
+        return [about * (len(orders) != self.best.count), *map(Chain, orders)]
 
     def _shares(self, orders: BestOrders | PlausibleOrders) -> pd.DataFrame:
         return orders.precedence().loc[self.order, self.order]
@@ -206,9 +206,11 @@ class OrdersView(View):
     def _agreed_picture(self) -> list[Block]:
         if self.best is None or self.best.count == 1 or self.count > MOST_VARIABLES_IN_DETAIL:
             return []
-        if (layout := lay_out(self._agreed())) is None or layout.fit < SMALLEST_SCALE:
-            return ["The diagram of what all best orders agree on is left out, as it would not be legible on a page."]
-        note = "An arrow means \u201ccomes before\u201d, not \u201ccauses\u201d. Variables with no path between them may swap."
+        layout = lay_out(self._agreed()) if self.count <= _MOST_IN_A_DIAGRAM else None
+        if layout is None or layout.fit < SMALLEST_SCALE:
+            pairs = [f"{e.cause} ~ {e.effect}" for e in self.best.agreed_graph().edges if not e.directed]
+            return [f"The best orders differ only on {listed(pairs, _ROWS)}."] * (self.best.count is not None)
+        note = "An arrow says which comes first, and is not an effect. Variables with no path between them may swap."
         return [Picture(network(layout, {}), "What all best orders agree on", note)]
 
 

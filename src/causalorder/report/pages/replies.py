@@ -69,7 +69,7 @@ def pair_panel(
 
 
 def _entry(exchange: Exchange, times: int, texts: _Texts) -> list[int]:
-    reading = "unreadable" if exchange.yes is None else f"Yes: {exchange.yes:.2f}"
+    reading = "unreadable" if exchange.yes is None else f"support for Yes {exchange.yes:.2f}"
     parts = [exchange.question, exchange.reply.strip() or "(empty)", reading + f", {times} times" * (times > 1)]
     texts.characters += _CHARACTERS_FOR_AN_EXCHANGE
     return [texts[_shortened(text)] for text in (*parts, *exchange.citations)]

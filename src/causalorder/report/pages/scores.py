@@ -18,8 +18,9 @@ _MOST_DESCRIPTIONS = 300
 _PROTOCOLS = {
     "default": "whether the first causes the second, in several wordings; a pair's score is the model's mean support "
     "for Yes",
-    "paper": "whether the first is a cause of the second, repeatedly; a pair's score is its share of Yes votes",
-    "triplets": "for its causal relation within sets of three variables; a pair's score is its share of the votes",
+    "paper": "whether the first causes the second, in its own rephrasings; a pair's score is its share of Yes votes",
+    "triplets": "for its edge, within every set of three variables; a pair scores 1 if its edge won the vote and was "
+    "kept when cycles were removed",
 }
 
 

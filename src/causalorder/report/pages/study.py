@@ -24,7 +24,7 @@ def composed(
     if graph:
         sections.append(Section("The graph", [graph.learner.summary(), *graph.blocks()]))
     checks: list[Block] = [effect.checks()] if effect else []
-    if notes := [*notes, *(graph.learner.notes_ if graph else ())]:
+    if notes := [*notes, *(f"For the graph: {note}" for note in (graph.learner.notes_ if graph else ()))]:
         checks.append(Bullets(notes))
     if effect:
         title, lead, questions = effect.title, effect.effect.headline, effect.questions()

@@ -12,6 +12,7 @@ function add(parent, tag, text = "", className = "") {
 
 function explore({ names, scores, shares, among, replies, texts, start }) {
   const [panel, first, second, said] = ["pair", "first", "second", "said"].map((id) => document.getElementById(id));
+  const anyReplies = Object.keys(replies).length > 0;
   const maps = document.querySelectorAll(".cells");
 
   function direction(cause, effect) {
@@ -20,7 +21,7 @@ function explore({ names, scores, shares, among, replies, texts, start }) {
     add(side, "h3", `${names[cause]} \u2192 ${names[effect]}: ${score === null ? "not asked" : `score ${score}`}`);
     const exchanges = replies[`${cause},${effect}`];
     if (score === null) add(side, "p", "Knowledge settles this pair.");
-    else if (!exchanges) add(side, "p", "This page holds no replies for it.");
+    else if (!exchanges && anyReplies) add(side, "p", "Its replies are not in this page.");
     let asked = null;
     for (const [question, reply, reading, ...citations] of exchanges ?? []) {
       if (question !== asked) {
