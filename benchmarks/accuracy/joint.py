@@ -111,19 +111,24 @@ def _header(*cells):
     print("|---" * len(cells) + "|")
 
 
-def main():
+def _text_and_data():
     studies = paper_studies()
     _header("Data", "Rows", "PC", "OrderSearch", "OrderedPC", "OrderSearch with scores", "Last two, as a ratio")
     for mechanism, noise in (("linear", "gaussian"), ("nonlinear", "gaussian"), ("linear", "uniform")):
         for rows in (500, 10_000):
-            found = summed_errors(studies, rows, range(20), mechanism=mechanism, noise=noise)
+            found = summed_errors(studies, rows, range(10), mechanism=mechanism, noise=noise)
             ratio = found["OrderSearch with scores"] / found["OrderedPC"]
             _line(f"{mechanism}, {noise}", f"{rows:,}", *found.values(), f"{ratio:.2f}")
+
+
+def _useless_scores():
     _header("Data", "Rows", "No scores", "Random scores", "Added")
     for mechanism in ("linear", "nonlinear"):
-        for rows in (500, 10_000):
-            without, random = cost_of_useless_scores(studies, rows, range(40), mechanism=mechanism)
-            _line(mechanism, f"{rows:,}", without, random, f"{random - without:+.2f}")
+        without, random = cost_of_useless_scores(paper_studies(), 500, range(40), mechanism=mechanism)
+        _line(mechanism, 500, without, random, f"{random - without:+.2f}")
+
+
+def _data_alone():
     methods = {
         "OrderSearch, linear": _adjacency(co.OrderSearch(linear=True)),
         "OrderSearch": _adjacency(co.OrderSearch()),
@@ -131,9 +136,12 @@ def main():
         "flopsearch, 5 restarts": lambda data: flop(data, 5),
     }
     _header("Variables", "Graphs", *methods)
-    for variables, graphs in ((50, 40), (200, 10)):
+    for variables, graphs in ((50, 20), (200, 4)):
         truths = [linear_truth(variables, 1000 + seed) for seed in range(graphs)]
         _line(variables, graphs, *(np.mean([class_errors(fit(t.data), t) for t in truths]) for fit in methods.values()))
+
+
+def _notears():
     methods = {"NOTEARS, raw": _adjacency(co.NOTEARS(standardize=False)), "NOTEARS": _adjacency(co.NOTEARS())}
     methods |= {"gcastle": gcastle, "DAGMA": dagma} if "--slow-peers" in sys.argv else {}
     _header("Method", "Seed 0", "Seed 1", "Seed 2", "Mean")
@@ -143,4 +151,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    _text_and_data()
+    _useless_scores()
+    _data_alone()
+    _notears()

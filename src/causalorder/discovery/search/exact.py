@@ -72,7 +72,7 @@ def _best_families(score: Score, child: int) -> tuple[Floats, Flags, Indices]:
     if model.discrete[child]:
         costs = np.array([score.categories.score(child, terms) for terms in families(np.arange(1 << len(free)))])
     else:
-        listed = np.concatenate([np.flatnonzero(required), free, [child]])
+        listed = np.concatenate([np.flatnonzero(required), free, [child]]).tolist()
         features = np.concatenate([np.arange(model.starts[term], model.starts[term + 1]) for term in listed])
         starts = np.cumsum([0, *np.diff(model.starts)[listed[:-1]]])
         prices = np.full((starts[-1] + 1, len(listed)), np.inf)

@@ -6,6 +6,7 @@ decide nothing but exact ties.
 """
 
 import time
+from copy import deepcopy
 
 import numpy as np
 
@@ -79,7 +80,7 @@ class _Search:
             self.table.costs[child] = self.score.cost(child, self.table.terms[child], self.table.changes[child])
         patience = _PATIENCE * (self.score.model.per_feature + self.score.model.per_term)
         self._descend(2 * patience)
-        self.best = State(*(array.copy() for array in self.state))
+        self.best = deepcopy(self.state)
         least, failures = self._cost(), 0
         while failures < tries:
             _kick(self.state, self.table.terms, self.score.model.owners, self.ordered, rng.random(2))
@@ -135,8 +136,8 @@ class _Search:
             self.last_emptied = self._signature()
             self.state.rows[:], self.best.rows[:] = np.searchsorted(kept, [self.state.rows, self.best.rows])
         self.table = new = _empty_table(capacity, old.codes, size)
-        for source, copy in zip(old[:5], new[:5], strict=True):
-            copy[: len(kept)] = source[kept]
+        for field in ("terms", "changes", "costs", "credits", "keys"):
+            getattr(new, field)[: len(kept)] = getattr(old, field)[kept]
         new.counters[ROWS] = len(kept)
         kernels.index_rows(new.slots, new.keys, len(kept))
 
