@@ -13,7 +13,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 TASKS = {
     "demo": ("local", [["causalorder", "demo"]]),
-    "test": ("local,dev", [["pytest", "--numprocesses", "2", "--dist", "loadgroup"]]),
+    "test": ("local,dev", [["pytest", "--numprocesses", "2", "--dist", "loadfile"]]),
     "lint": ("local,dev", [["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], ["mypy"]]),
     "bench": ("local,dev,bench", [["python", "-m", "benchmarks"]]),
 }

@@ -1,10 +1,14 @@
+from . import ask as ask
+from . import circuits as circuits
 from . import datasets as datasets
+from . import effects as effects
 from . import io as io
 from . import metrics as metrics
 from . import orders as orders
 from . import simulate as simulate
 from .ask import ask_pairs as ask_pairs
 from .circuits import find_circuit as find_circuit
+from .circuits import find_circuits as find_circuits
 from .discovery.notears import NOTEARS as NOTEARS
 from .discovery.order_search import OrderSearch as OrderSearch
 from .discovery.pc import PC as PC
