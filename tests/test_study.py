@@ -72,7 +72,7 @@ def test_a_stata_file_needs_no_second_file(cli, model, tmp_path):
         (("--treatment", "v1"), "give all three"),
         ((*QUESTION, "--estimator", "magic"), "magic"),
         ((*QUESTION, "--cluster", "school"), "school"),
-        ((*QUESTION, "--time-limit", "0"), "time limit"),
+        ((*QUESTION, "--time-limit", "0"), "time_limit"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_asked(cli, files, model, server, arguments, cause):

@@ -12,12 +12,11 @@ import numpy as np
 import pandas as pd
 
 from causalorder.discovery.independence.choice import TestSetting
-from causalorder.discovery.learner import counted
 from causalorder.discovery.pc import SkeletonLearner
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph
 from causalorder.knowledge import Knowledge
-from causalorder.names import checked_names, listed
+from causalorder.names import checked_names, counted, listed
 from causalorder.orders import BestOrders, OrderDistribution, PlausibleOrders, Shares, optimal_orders, plausible_orders
 from causalorder.scores import PairScores
 from causalorder.table import DataTable

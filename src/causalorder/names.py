@@ -1,4 +1,4 @@
-"""Checks on variable names, shared by everything that takes them."""
+"""Variable names: checking them, and putting them in sentences."""
 
 import difflib
 from collections import Counter
@@ -46,3 +46,8 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in "1 edge" and "2 edges"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

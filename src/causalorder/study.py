@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from causalorder.arguments import seconds_allowed
 from causalorder.ask import ask_pairs
 from causalorder.display import Displayable
 from causalorder.effects import EffectAnalysis, Method, analyse_effect, estimate_effect
@@ -15,7 +16,6 @@ from causalorder.errors import InputError
 from causalorder.knowledge import Knowledge, checked_knowledge
 from causalorder.names import listed, require_known
 from causalorder.orders import BestOrders, optimal_orders
-from causalorder.orders.deadline import Deadline
 from causalorder.scores import PairScores
 from causalorder.table import as_frame
 from causalorder.variables import Variables
@@ -97,7 +97,7 @@ def run_study(
     known = described.knowledge | checked_knowledge(knowledge, described.names, "the variables")
     frame = None if data is None else as_frame(data)
     estimation = {"random_state": random_state, **(estimation or {})}
-    Deadline.of(time_limit)
+    seconds_allowed(time_limit)
     _check_question(described, frame, treatment, outcome, estimation)
     if scores is None:
         scores = ask_pairs(described, knowledge=known, **(asking or {}))

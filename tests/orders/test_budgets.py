@@ -56,5 +56,5 @@ def test_the_sampler_crosses_worse_orders_between_best_ones(monkeypatch):
 
 @pytest.mark.parametrize("limit", [0, -1, float("nan"), "60"])
 def test_a_bad_time_limit_is_refused(limit):
-    with pytest.raises(ValueError, match="time limit"):
+    with pytest.raises(ValueError, match="time_limit"):
         co.optimal_orders(oracle.frame(np.zeros((2, 2))), time_limit=limit)

@@ -12,9 +12,9 @@ import pandas as pd
 from causalorder.activations.components import Grid
 from causalorder.circuits.comparison import Comparison, among
 from causalorder.circuits.validation import Validation
-from causalorder.discovery.learner import counted
 from causalorder.display import Displayable
 from causalorder.graph import CausalGraph, Edge
+from causalorder.names import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from causalorder.discovery.learner import checked_number
+from causalorder.arguments import checked_number
 from causalorder.errors import InputError
 from causalorder.knowledge import Knowledge
 from causalorder.names import listed, require_known

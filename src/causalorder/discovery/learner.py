@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,7 +15,7 @@ from causalorder.display import Displayable
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph
 from causalorder.knowledge import Knowledge, checked_knowledge
-from causalorder.names import listed
+from causalorder.names import counted, listed
 from causalorder.table import DataTable, as_frame
 
 FEWEST_ROWS = 5
@@ -154,17 +152,3 @@ class Learner(Displayable, BaseEstimator):
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         # scikit-learn's own bundle would show the settings in place of the graph.
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
-
-
-def checked_number(name: str, value: Any, low: float, high: float = math.inf, *, inclusive: bool = True) -> float:
-    """A setting as a float, refused unless it lies between `low` and `high`."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if is_number and (low <= value <= high if inclusive else low < value < high or value == high == math.inf):
-        return float(value)
-    rule = f"between {low:g} and {high:g}" if high < math.inf else f"{'at least' if inclusive else 'above'} {low:g}"
-    raise InputError(f"{name} must be a number {rule}, not {value!r}.")
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, as in "1 edge" and "2 edges"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Mapping
 from numbers import Real
@@ -13,7 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from causalorder.discovery.learner import Learner, checked_number
+from causalorder.arguments import checked_number, seconds_allowed
+from causalorder.discovery.learner import Learner
 from causalorder.discovery.notears_solver import Flags, Floats, Problem, polish, solve
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
@@ -80,8 +80,7 @@ class NOTEARS(Learner):
 
     def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
         l1, threshold = checked_number("l1", self.l1, 0, 1e300), checked_number("threshold", self.threshold, 0)
-        seconds = math.inf if self.time_limit is None else self.time_limit
-        deadline = time.monotonic() + checked_number("time_limit", seconds, 0, inclusive=False)
+        deadline = time.monotonic() + seconds_allowed(self.time_limit)
         self._check_categories(table)
         if l1 == 0 and table.n_rows <= len(table.names):
             raise InputError("With no more rows than variables, least squares has no single answer; give l1 above 0.")

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalorder.discovery.learner import Learner, checked_number, counted
+from causalorder.arguments import checked_number, seconds_allowed
+from causalorder.discovery.learner import Learner
 from causalorder.discovery.search.exact import is_small, search_exactly
 from causalorder.discovery.search.features import Features, sample_of
 from causalorder.discovery.search.insertion import search_by_insertion
@@ -21,7 +22,7 @@ from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
 from causalorder.knowledge import Knowledge
 from causalorder.meek import cpdag
-from causalorder.names import listed
+from causalorder.names import counted, listed
 from causalorder.scores import PairScores
 from causalorder.table import DataTable
 
@@ -127,8 +128,7 @@ class OrderSearch(Learner):
 
     def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
         names = table.names
-        seconds = math.inf if self.time_limit is None else self.time_limit
-        deadline = time.monotonic() + checked_number("time_limit", seconds, 0, inclusive=False)
+        deadline = time.monotonic() + seconds_allowed(self.time_limit)
         tries = math.ceil(checked_number("effort", self.effort, 0, 1e6) * max(len(names), 60) / 2)
         seed = int(checked_number("random_state", self.random_state, 0, 2**64))
         preferred, margins = self._margins(knowledge, len(names))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
@@ -11,15 +10,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from causalorder.arguments import checked_number, seconds_allowed
 from causalorder.discovery.colliders import find_colliders
 from causalorder.discovery.independence.choice import TestSetting, chosen_test
-from causalorder.discovery.learner import Learner, checked_number, counted
+from causalorder.discovery.learner import Learner
 from causalorder.discovery.orientation import break_forced_cycles, orient
 from causalorder.discovery.skeleton import SeparatingSets, Skeleton
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
 from causalorder.knowledge import Knowledge, Pair, checked_knowledge
-from causalorder.names import checked_names, listed
+from causalorder.names import checked_names, counted, listed
 from causalorder.table import DataTable, as_frame
 
 
@@ -75,8 +75,7 @@ class SkeletonLearner(Learner):
     def _skeleton(self, table: DataTable, knowledge: Knowledge) -> Skeleton:
         """Find the edges."""
         alpha = checked_number("alpha", self.alpha, 0, 1, inclusive=False)
-        seconds = math.inf if self.time_limit is None else self.time_limit
-        seconds = checked_number("time_limit", seconds, 0, inclusive=False)
+        seconds = seconds_allowed(self.time_limit)
         depth = sys.maxsize if self.max_depth is None else self.max_depth
         if not isinstance(depth, Integral) or depth < 0:
             raise InputError(f"max_depth must be a whole number of at least 0, or None, not {depth!r}.")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from causalorder import bitsets
+from causalorder.arguments import seconds_allowed
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph
 from causalorder.knowledge import Knowledge
@@ -46,7 +47,7 @@ def optimal_orders(scores: Scores, knowledge: Knowledge | None = None, time_limi
     >>> list(optimal_orders(cycle))
     [('A', 'B', 'C'), ('B', 'C', 'A'), ('C', 'A', 'B')]
     """
-    deadline = Deadline.of(time_limit)
+    deadline = Deadline(seconds_allowed(time_limit))
     return BestOrders(Problem.of(scores, knowledge), time_limit, deadline)
 
 
@@ -120,7 +121,7 @@ class BestOrders(OrderDistribution):
         if self._problem.margins[a, b] == np.inf:
             return math.inf
         problem = Problem.of(self.scores, self.knowledge | Knowledge(before=[(second, first)]))
-        ties = solve(problem.margins, problem.tolerance, Deadline(self._time_limit)).ties
+        ties = solve(problem.margins, problem.tolerance, Deadline(seconds_allowed(self._time_limit))).ties
         cost = self.score - problem.score(next(ties.orders()))
         return cost if cost > problem.tolerance else 0.0
 
@@ -158,7 +159,7 @@ class BestOrders(OrderDistribution):
 
         sweep = chains.level(fixed(self._problem.margins, self._solution.firm), self._problem.tolerance)
         starts = [np.array(self._first) for _ in range(chains.CHAINS)]
-        return chains.Chains(sweep, starts, Deadline(self._time_limit).share(0.1))
+        return chains.Chains(sweep, starts, Deadline(seconds_allowed(self._time_limit)).share(0.1))
 
     def _counted(self) -> Counts:
         if self._counts is None:

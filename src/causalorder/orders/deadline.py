@@ -2,9 +2,6 @@
 
 import math
 import time
-from numbers import Real
-
-from causalorder.errors import InputError
 
 
 class OutOfBudget(Exception):
@@ -12,17 +9,10 @@ class OutOfBudget(Exception):
 
 
 class Deadline:
-    """A moment `seconds` from now; None is never."""
+    """A moment `seconds` from now; by default, never."""
 
-    def __init__(self, seconds: float | None = None) -> None:
-        self._moment = math.inf if seconds is None else time.monotonic() + seconds
-
-    @classmethod
-    def of(cls, time_limit: float | None) -> "Deadline":
-        """Start the clock on a user's time limit."""
-        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
-            raise InputError(f"The time limit must be a positive number of seconds, not {time_limit!r}.")
-        return cls(time_limit)
+    def __init__(self, seconds: float = math.inf) -> None:
+        self._moment = time.monotonic() + seconds
 
     @property
     def left(self) -> float:

@@ -4,15 +4,13 @@ The best orders are usually one order, and a wrong answer puts its pair the wron
 every order by ``exp(sharpness * score)`` keeps the near misses in play.
 """
 
-import math
 from collections.abc import Mapping
 from functools import cached_property
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causalorder.errors import InputError
+from causalorder.arguments import checked_number, seconds_allowed
 from causalorder.knowledge import Knowledge
 from causalorder.orders.deadline import Deadline, OutOfBudget
 from causalorder.orders.distribution import OrderDistribution
@@ -41,11 +39,13 @@ def plausible_orders(
             from the scores alone, by `default_sharpness`.
         time_limit: Seconds that the sampler may take.
     """
-    if sharpness is not None and not (isinstance(sharpness, Real) and 0 <= sharpness < math.inf):
-        raise InputError(f"sharpness must be a finite number, 0 or more, not {sharpness!r}.")
-    deadline = Deadline.of(time_limit)
+    deadline = Deadline(seconds_allowed(time_limit))
     problem = Problem.of(scores, knowledge)
-    return PlausibleOrders(problem, sharpness_of(problem) if sharpness is None else float(sharpness), deadline)
+    return PlausibleOrders(
+        problem,
+        sharpness_of(problem) if sharpness is None else checked_number("sharpness", sharpness, 0, 1e15),
+        deadline,
+    )
 
 
 class PlausibleOrders(OrderDistribution):

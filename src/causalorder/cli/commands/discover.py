@@ -1,6 +1,5 @@
 """`causalorder discover`: a graph from data."""
 
-import csv
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,7 +11,6 @@ from causalorder.errors import InputError
 
 if TYPE_CHECKING:
     from causalorder.discovery.learner import Learner
-    from causalorder.scores import PairScores
 
 
 class Method(StrEnum):
@@ -33,7 +31,7 @@ def discover(
     ] = Method.SEARCH,
     scores: options.ScoresFile = None,
     knowledge: options.KnowledgeFile = None,
-    columns: Annotated[Names, typer.Option(metavar="A,B,...", help="Use only these columns.")] = None,
+    columns: options.Columns = None,
     discrete: Annotated[Names, typer.Option(metavar="A,B,...", help="These columns are categories.")] = None,
     continuous: Annotated[Names, typer.Option(metavar="A,B,...", help="These columns are quantities.")] = None,
     linear: Annotated[
@@ -80,11 +78,12 @@ def discover(
         graph_format(output)
     if bootstrap is None and (jobs is not None or scheduler is not None):
         raise InputError("--jobs and --scheduler only spread the bootstrap; add --bootstrap N, or leave them out.")
-    chosen, known = _split(columns), options.knowledge_from(knowledge)
+    chosen, known = options.names_from(columns), options.knowledge_from(knowledge)
+    answers = None if scores is None else io.read_scores(scores)
     learner = _learner(
         method,
         seed,
-        scores=None if scores is None else _among(io.read_scores(scores), chosen),
+        scores=answers.restricted_to(chosen) if answers and chosen else answers,
         linear=linear,
         text_weight=text_weight,
         penalty=penalty,
@@ -101,7 +100,9 @@ def discover(
         frame, known = io.read_table(data, [*chosen, *known.names])[chosen], known.restricted_to(chosen)
     else:
         frame = io.read_table(data, chosen or None)
-    learner.set_params(knowledge=known, column_types=_types(_split(discrete), _split(continuous)))
+    learner.set_params(
+        knowledge=known, column_types=_types(options.names_from(discrete), options.names_from(continuous))
+    )
     if bootstrap is None:
         learner.fit(frame)
     else:
@@ -134,24 +135,7 @@ def _learner(method: Method, seed: int, **settings: Any) -> "Learner":
     return learner.set_params(**given)
 
 
-def _split(lists: Names) -> list[str]:
-    """Names between commas. One that holds a comma goes in double quotes."""
-    names = (name.strip() for row in csv.reader(lists or (), skipinitialspace=True) for name in row)
-    return list(dict.fromkeys(filter(None, names)))
-
-
 def _types(discrete: list[str], continuous: list[str]) -> dict[str, str]:
     for name in sorted(set(discrete) & set(continuous)):
         raise InputError(f"The column {name!r} is declared both discrete and continuous; choose one.")
     return dict.fromkeys(discrete, "discrete") | dict.fromkeys(continuous, "continuous")
-
-
-def _among(scores: "PairScores", chosen: list[str]) -> "PairScores":
-    from causalorder.names import require_known
-    from causalorder.scores import PairScores
-
-    if not chosen:
-        return scores
-    require_known(chosen, scores.names, "The column", "the scores")
-    values = scores.to_frame().loc[chosen, chosen].to_numpy()
-    return PairScores(tuple(chosen), values, scores.knowledge.restricted_to(chosen), provenance=scores.provenance)
