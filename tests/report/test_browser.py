@@ -105,7 +105,7 @@ def test_other_pages_are_clean(opened):
     learner = PC()
     learner.bootstrap(results.rows(results.names(12)), 4)
     kinds = [Edge("a", "b"), Edge("a", "b", "bidirected"), Edge("b", "c", "undirected"), Edge("b", "a")]
-    best = optimal_orders(results.votes(results.names(200)), time_limit=0.2)
+    best = optimal_orders(results.votes(results.names(130)), time_limit=0.2)
     for result in (learner, CausalGraph(["lone"], kinds), results.study(5).scores, best):
         assert opened(result).evaluate(FAULTS) == []
 

@@ -1,6 +1,7 @@
 """What circuits keep and lose under patching, beside random circuits of the same size."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,8 +10,15 @@ from causalorder.circuits import Circuit
 from causalorder.report.figures.sheet import BLUE, PAGE_WIDTH, QUIET, RULE, Sheet, width_of, wrapped
 
 _ROW, _TOP, _GAP = 26.0, 36.0, 24.0
-_CIRCUIT = {"marker": "D", "markersize": 5, "color": BLUE, "linestyle": "none"}
-_RANDOM = {"marker": "o", "markersize": 4, "color": QUIET, "mfc": "none", "mew": 0.6, "linestyle": "none"}
+_CIRCUIT: dict[str, Any] = {"marker": "D", "markersize": 5, "color": BLUE, "linestyle": "none"}
+_RANDOM: dict[str, Any] = {
+    "marker": "o",
+    "markersize": 4,
+    "color": QUIET,
+    "mfc": "none",
+    "mew": 0.6,
+    "linestyle": "none",
+}
 
 
 def baselines(circuits: Sequence[Circuit]) -> Figure:

@@ -69,6 +69,9 @@ def heat_map(frame: pd.DataFrame, label: str, scale: Literal["amount", "share", 
         else:
             sheet.text(margin + middle, top - 4, text, size, rotation=90)
     if scale == "edges":
+        rules = range(5 * step, count, 5 * step)  # to lead the eye from a lone cell to its names
+        axes.hlines(rules, 0, count, color=RULE, linewidth=0.4)
+        axes.vlines(rules, 0, count, color=RULE, linewidth=0.4)
         shades = {"Row \u2192 column": BLUE, "No direction": MID_BLUE}
         sheet.key(margin - 5, top + side + 14, [(text, _SWATCH | {"color": shade}) for text, shade in shades.items()])
         return sheet.figure

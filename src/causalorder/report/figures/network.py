@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pygraphviz
 from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import BoxStyle
+from matplotlib.patches import FancyBboxPatch
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
@@ -37,7 +38,7 @@ _ARRANGEMENTS = [("LR", 0.22, 0.4), ("LR", 0.09, 0.5), ("TB", 0.09, 0.5), ("LR",
 FONT = 9.0
 _PAD, _KEY_HEIGHT, _KEY_WIDTH = 4.0, 22.0, 96.0
 _ROLES = {"Treatment": (PALE_ORANGE, ORANGE), "Outcome": (PALE_BLUE, BLUE)}
-_LINES = {
+_LINES: dict[str, dict[str, Any]] = {
     "Directed": {"color": "#3d454e", "linestyle": "solid"},
     "Undetermined": {"color": BLUE, "linestyle": (0, (4, 2))},
     "In conflict": {"color": ORANGE, "linestyle": (0, (1, 1.5))},
@@ -84,7 +85,7 @@ def network(layout: Layout, roles: Mapping[str, str], strengths: Sequence[float]
     """Draw a layout. `roles` names the "Treatment" and the "Outcome", and `strengths` from 0 to 1 thicken the edges."""
     graph = layout.graph
     kinds = [_kind(edge) for edge in graph.edges]
-    key: list[tuple[str, dict]] = [(k, _LINES[k] | {"linewidth": 0.9}) for k in _LINES if k in kinds]
+    key = [(k, _LINES[k] | {"linewidth": 0.9}) for k in _LINES if k in kinds]
     key = key if set(kinds) - {"Directed"} else []
     for name, role in roles.items():
         if name in graph.nodes:
@@ -99,8 +100,8 @@ def network(layout: Layout, roles: Mapping[str, str], strengths: Sequence[float]
         fills = [colour for colour, heads in zip(colours, layout.heads, strict=True) for _ in heads]
         sheet.add(PolyCollection([head for heads in layout.heads for head in heads], facecolors=fills, linewidths=0))
     if graph.nodes:
-        shape = BoxStyle("round", pad=0, rounding_size=3)
-        boxes = [shape(*(at - box / 2), *box, 1) for at, box in zip(layout.centres, layout.boxes, strict=True)]
+        corners, shape = layout.centres - layout.boxes / 2, "round,pad=0,rounding_size=3"
+        boxes = [FancyBboxPatch(at, w, h, shape).get_path() for at, (w, h) in zip(corners, layout.boxes, strict=True)]
         faces, rims = zip(*(_ROLES.get(roles.get(name, ""), ("white", QUIET)) for name in graph.nodes), strict=True)
         sheet.add(PathCollection(boxes, facecolors=faces, edgecolors=rims, linewidths=0.7))
     for (x, y), lines in zip(layout.centres, layout.labels, strict=True):

@@ -71,7 +71,7 @@ class EffectView(View):
         """The estimand, the forest plot and the tables behind it."""
         reasons = [] if self.analysis is None else self.analysis.reasons.values()
         terms = "The best orders and the MPDAG (the graph of the pairs' directions) take every score at its word."
-        blocks = [
+        blocks: list[Block] = [
             f"What is estimated: {self.effect.estimand[0].lower()}{self.effect.estimand[1:]}",
             self._picture(),
             self._answers_table(),

@@ -21,7 +21,7 @@ from causalorder.report.pages.scores import ScoresView, some_named
 from causalorder.report.pages.study import composed
 from causalorder.report.pages.view import Drawings, Settings, View, brief_page, knowledge_settings
 
-MOST_VARIABLES_IN_DETAIL = 100
+MOST_VARIABLES_IN_DETAIL = 300
 """Above this, sampling the plausible orders just for a report would take far longer than the rest of it."""
 
 _DRAWS, _MOST_DRAWN_PLACES = 2000, 200_000
@@ -76,19 +76,17 @@ class OrdersView(View):
 
     def cautions(self) -> list[str]:
         """What the answer must not be read without."""
-        unmixed = isinstance(self.doubt, PlausibleOrders) and not self.doubt.converged
-        return [self.doubt.summary()] if unmixed and self.best is not None else []
+        if isinstance(self.doubt, BestOrders):
+            return [
+                f"Plausible orders are left out above {MOST_VARIABLES_IN_DETAIL} variables, so the figures show only "
+                "ties and understate the doubt. In Python, plausible().report(path) shows it in full."
+            ]
+        return [self._about_doubt()] * (self.best is not None and not self.doubt.converged)
 
     def sections(self) -> list[Section]:
         """The order with its doubt, and the heat maps."""
         which = _named(self.doubt)
-        if self.doubt is self.best:
-            about = (
-                f"Plausible orders are left out above {MOST_VARIABLES_IN_DETAIL} variables, so this shows only ties "
-                "and understates the doubt; orders.plausible().report(path) shows it in full."
-            )
-        else:
-            about = self.doubt.summary().replace("All orders", "These are all orders", 1)
+        about = "" if self.doubt is self.best else self._about_doubt()
         note = joined(
             f"Bars cover the places that a variable takes in draws from {which}.", about, some_named(self.count)
         )
@@ -162,6 +160,9 @@ class OrdersView(View):
         """What is needed to find these orders again."""
         return {**self.scores.settings(), **knowledge_settings(self.orders.knowledge)}
 
+    def _about_doubt(self) -> str:
+        return self.doubt.summary().replace("All orders", "The plausible orders are all orders", 1)
+
     def _chains(self) -> list[Block]:
         if self.best is None:
             return []
@@ -204,12 +205,12 @@ class OrdersView(View):
         return network(layout, {})
 
     def _agreed_picture(self) -> list[Block]:
-        if self.best is None or self.best.count == 1 or self.count > MOST_VARIABLES_IN_DETAIL:
+        if self.best is None or self.best.count in (1, None) or self.count > MOST_VARIABLES_IN_DETAIL:
             return []
         layout = lay_out(self._agreed()) if self.count <= _MOST_IN_A_DIAGRAM else None
         if layout is None or layout.fit < SMALLEST_SCALE:
             pairs = [f"{e.cause} ~ {e.effect}" for e in self.best.agreed_graph().edges if not e.directed]
-            return [f"The best orders differ only on {listed(pairs, _ROWS)}."] * (self.best.count is not None)
+            return [f"The best orders differ only on {listed(pairs, _ROWS)}."]
         note = "An arrow says which comes first, and is not an effect. Variables with no path between them may swap."
         return [Picture(network(layout, {}), "What all best orders agree on", note)]
 
