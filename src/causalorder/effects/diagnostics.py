@@ -181,7 +181,7 @@ def _curvature(sample: Sample, members: NDArray[np.bool_]) -> Iterator[Check]:
     terms = np.flatnonzero(members[sample.owner])
     lines = np.concatenate([np.ones((1, sample.n_rows)), sample.columns[terms], sample.columns[sample.treated]])
     once = np.flatnonzero(np.bincount(sample.owner[terms])[sample.owner[terms]] == 1)  # not squared, nor a category
-    tested = {sample.terms[terms[j]]: j + 1 for j in once} | ({} if sample.levels else {sample.treatment: -1})
+    tested = {sample.terms[terms[j]]: j + 1 for j in once.tolist()} | ({} if sample.levels else {sample.treatment: -1})
     targets = np.concatenate([lines[list(tested.values())] ** 2, sample.columns[-1:]])
     weighted = lines * sample.weights
     left = targets - np.linalg.lstsq(weighted @ lines.T, weighted @ targets.T)[0].T @ lines

@@ -45,6 +45,7 @@ class Predecessors:
         if treatment == outcome:
             raise InputError(f"The treatment and the outcome are both {treatment!r}; choose two different variables.")
         notes: tuple[Check, ...] = ()
+        sets: dict[frozenset[str], float]
         if isinstance(orders, OrderDistribution):
             names = _holding(orders.names, treatment, outcome, "the orders")
             source = "the best orders" if isinstance(orders, BestOrders) else "the plausible orders"

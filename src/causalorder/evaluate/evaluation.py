@@ -142,7 +142,7 @@ def evaluate_model(
 
 def _ask(study: Dataset, asking: Mapping[str, Any] | None) -> PairScores:
     options = dict(asking or {})
-    return ask_pairs(study.variables, **options | {"context": options.get("context") or study.field})
+    return ask_pairs(study.variables, context=options.pop("context", None) or study.field, **options)
 
 
 def _recorded(study: Dataset, folder: Path, match: str) -> list[PairScores]:

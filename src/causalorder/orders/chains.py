@@ -76,7 +76,7 @@ class Chains:
         return draws[4:].reshape(-1, draws.shape[2])[:count]
 
     def _run(self, states: Indices, length: int, rng: np.random.Generator, deadline: Deadline) -> Indices:
-        draws = []
+        draws: list[Indices] = []
         with progress.task("Sampling orders", length) as advance:
             while len(draws) < length and (len(draws) < 4 or deadline.left > 0):
                 for order in states:

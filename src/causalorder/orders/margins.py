@@ -6,6 +6,7 @@ the orders that lose least are those that score most. A pair that knowledge sett
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from causalorder.knowledge import Knowledge
 from causalorder.names import require_known
 from causalorder.scores import PairScores
 
-Scores = PairScores | pd.DataFrame
+Scores: TypeAlias = PairScores | pd.DataFrame
 Indices = NDArray[np.int64]
 Matrix = NDArray[np.float64]
 

@@ -26,6 +26,7 @@ from causalorder.orders.margins import Indices, Matrix
 from causalorder.orders.relaxation import Prices
 
 Array = NDArray[Any]
+_lowest_bit: Any = trailing_zeros
 
 _OPERATIONS_PER_CALL = 20_000_000
 _RECENT = 20
@@ -172,7 +173,7 @@ def _extend(sets: Array, paths: Array, costs: Matrix, start: int, stop: int, tar
         for word in range(sets.shape[1]):
             changed = sets[state, word] ^ (sets[state - 1, word] if state > start else np.uint64(0))
             while changed:
-                u = 64 * word + np.int64(trailing_zeros(changed))
+                u = 64 * word + _lowest_bit(np.int64(changed))
                 changed &= changed - np.uint64(1)
                 sign = 1 - 2 * unplaced[u]
                 unplaced[u] += sign
