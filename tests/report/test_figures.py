@@ -88,6 +88,15 @@ def test_each_cell_has_the_colour_of_its_row_causing_its_column(count):
         assert np.abs(seen - 255 * np.array(SCALES["amount"](frame.at[cause, effect]))).max() < 4
 
 
+def test_merged_cells_keep_an_even_colour_and_a_lone_edge():
+    names = tuple(f"n{i}" for i in range(700))
+    pixels = co.PairScores(names, np.ones((700, 700))).plot().axes[0].images[0].get_array()
+    assert pixels.shape == (500, 500, 4)
+    assert (pixels[0, 2:] == SCALES["amount"](1.0, bytes=True)).all()
+    lone = co.CausalGraph(names, [("n1", "n2")]).plot().axes[0].images[0].get_array()
+    assert (lone == pixels[0, 2]).all(axis=2).sum() == 1
+
+
 def test_the_forest_draws_each_interval_where_it_is():
     effect = results.study(5).effect.headline
     axes, sets = effect.plot().axes[0], effect.to_frame().query("not outcome_first")

@@ -24,6 +24,9 @@ from causalorder.report.figures.sheet import (
 MOST_NAMED = 64
 """With more variables than this, only some rows and columns are named."""
 
+MOST_CELLS = 500
+"""With more variables than this, neighbouring cells are merged."""
+
 SCALES = {
     "amount": LinearSegmentedColormap.from_list("amount", ["#f7fafc", MID_BLUE, BLUE]),
     "share": LinearSegmentedColormap.from_list("share", [ORANGE, "#f0bd85", "#f7f7f5", "#8fbad9", BLUE]),
@@ -55,9 +58,8 @@ def heat_map(frame: pd.DataFrame, label: str, scale: Literal["amount", "share", 
     axes = sheet.axes(margin, top, side, side)
     if count <= _MOST_AS_SHAPES:
         axes.pcolormesh(colours / 255, edgecolor="white", linewidth=0.5)
-    else:  # as pixels, each cell a whole number of them so that no viewer blurs the edges
-        times = max(1, 900 // count)
-        pixels = colours.repeat(times, axis=0).repeat(times, axis=1)
+    else:
+        pixels = _pixels(colours, darkest=scale == "edges")
         axes.imshow(pixels, extent=(0, count, count, 0), interpolation="none", aspect="auto", origin="upper")
     axes.set(xlim=(0, count), ylim=(count, 0), xticks=[])
     axes.spines[:].set(visible=True, color=RULE)
@@ -85,6 +87,17 @@ def heat_map(frame: pd.DataFrame, label: str, scale: Literal["amount", "share", 
     if np.isnan(values[~diagonal]).any():
         sheet.key(margin + _KEY_WIDTH + 8, top + side + 26, [("Not asked", _SWATCH | {"color": _BLANK})])
     return sheet.figure
+
+
+def _pixels(colours: np.ndarray, *, darkest: bool) -> np.ndarray:
+    """A whole number of pixels for each cell, so that no viewer blurs the edges."""
+    if (count := len(colours)) > MOST_CELLS:
+        starts = np.arange(MOST_CELLS) * count // MOST_CELLS
+        merge, sizes = np.minimum if darkest else np.add, np.diff(starts, append=count)
+        merged = merge.reduceat(merge.reduceat(colours, starts, 0, np.uint16), starts, 1)
+        return (merged if darkest else merged // np.outer(sizes, sizes)[..., None]).astype(np.uint8)
+    times = 900 // count
+    return colours.repeat(times, axis=0).repeat(times, axis=1)
 
 
 def _number(value: float, scale: str, known: np.ndarray) -> str:

@@ -167,7 +167,8 @@ class OrdersView(View):
         if self.best is None:
             return []
         orders = list(islice(self.best, 3 if self.count <= 12 else 1))
-        about = "One of the best orders:" if len(orders) == 1 else f"{len(orders)} of the best orders:"
+        found = "" if self.best.proved else " found"
+        about = f"{'One' if len(orders) == 1 else len(orders)} of the best orders{found}:"
         return [about * (len(orders) != self.best.count), *map(Chain, orders)]
 
     def _shares(self, orders: BestOrders | PlausibleOrders) -> pd.DataFrame:

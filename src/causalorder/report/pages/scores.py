@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from causalorder.names import listed
 from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, first_of, joined
-from causalorder.report.figures.heat_map import MOST_NAMED, heat_map
+from causalorder.report.figures.heat_map import MOST_CELLS, MOST_NAMED, heat_map
 from causalorder.report.pages import replies
 from causalorder.report.pages.view import Drawings, Settings, View, brief_page, knowledge_settings, methods_section
 from causalorder.scores import PairScores
@@ -26,7 +26,8 @@ _PROTOCOLS = {
 
 def some_named(count: int) -> str:
     """The note for a figure with too many rows to name each."""
-    return f"With {count:,} variables, only some of the rows are named." if count > MOST_NAMED else ""
+    merged = ", and neighbouring cells of heat maps are merged" * (count > MOST_CELLS)
+    return f"With {count:,} variables, only some of the rows are named{merged}." * (count > MOST_NAMED)
 
 
 class ScoresView(View):
