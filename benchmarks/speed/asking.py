@@ -24,7 +24,16 @@ from causalorder.ask.wordings import WORDINGS, conversation
 from tests.loopback import quantities
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TOPICS = ("heavy rain", "muddy footpaths", "sales of rubber boots", "visitors to the park", "the ranger's overtime")
+TOPICS = (
+    "heavy rain",
+    "muddy footpaths",
+    "sales of rubber boots",
+    "visitors to the park",
+    "the ranger's overtime",
+    "takings at the cafe",
+    "litter on the lawns",
+    "a council grant",
+)
 Call = Callable[[], Any]
 
 
@@ -184,5 +193,5 @@ def rows() -> Iterator[Row]:
         small, large = (timed(retrieval, folder / f"text{count}", count) for count in (2_000, 20_000))
         yield Row("documents", "2,000 passages, 870 pairs", small, growth=large.seconds / small.seconds)
     yield Row("pool_scores", "5 matrices of 100 variables", timed(pooling, 100, repeats=5))
-    yield from model_rows(SMALL_MODEL, 5, 32)
-    yield from model_rows(EMBEDDED_MODEL, 5, 6)
+    yield from model_rows(SMALL_MODEL, 8, 16)
+    yield from model_rows(EMBEDDED_MODEL, 8, 3)

@@ -58,9 +58,9 @@ def _load(name: str, device: str, options: dict[str, Any], *, local_files_only: 
 
     source = {"local_files_only": local_files_only, "trust_remote_code": False}
     try:
-        model, loading = AutoModelForCausalLM.from_pretrained(name, output_loading_info=True, **source, **options)
+        loaded: Any = AutoModelForCausalLM.from_pretrained(name, output_loading_info=True, **source, **options)
         tokenizer = AutoTokenizer.from_pretrained(name, **source)
-        model = model.to(device)
+        model, loading = loaded[0].to(device), loaded[1]
     except (MemoryError, torch.OutOfMemoryError):
         raise ModelError(f"The model {name} does not fit in the memory of {device}; choose a smaller one.") from None
     except Exception as error:  # each file format fails with an error class of its own

@@ -20,7 +20,7 @@ Batch = tuple[list[int], torch.Tensor]
 
 def packed_logits(model: Any, prompts: Sequence[Sequence[int]]) -> Iterator[Batch]:
     """Yield the logits that follow each prompt, a chunk at a time."""
-    cache = DynamicCache()
+    cache: Any = DynamicCache()
     previous: Sequence[int] = ()
     path: list[int] = []  # where the previous prompt's tokens lie in the cache and the chunk
     cached = 0

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ _PROTOCOLS = {
     "triplets": (triplets.ask_triplets, (triplets.QUESTION,)),
 }
 
-Described = Variables | Mapping[str, str] | pd.DataFrame
+Described: TypeAlias = Variables | Mapping[str, str] | pd.DataFrame
 
 
 @dataclass(frozen=True)
