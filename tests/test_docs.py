@@ -19,7 +19,11 @@ def examples(page):
     return [(language, code) for skipped, language, code in BLOCK.findall(page.read_text("utf-8")) if not skipped]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def with_marks(page):
+    return pytest.param(page, id=page.name, marks=[pytest.mark.local] * (page.name == "circuits.md"))
+
+
+@pytest.mark.parametrize("page", [with_marks(page) for page in PAGES if examples(page)])
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")

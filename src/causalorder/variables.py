@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from types import MappingProxyType
 
 import pandas as pd
 
@@ -29,7 +28,7 @@ class Variables:
             texts[name] = " ".join(_text(description).split())
             if not texts[name]:
                 raise InputError(f"The variable {name!r} has a blank description; say in words what it measures.")
-        object.__setattr__(self, "descriptions", MappingProxyType(dict(sorted(texts.items()))))
+        object.__setattr__(self, "descriptions", dict(sorted(texts.items())))
         self.knowledge.check(names)
 
     @property

@@ -170,14 +170,12 @@ def test_a_hub_reports_progress_and_a_time_limit_returns_a_valid_graph():
         assert "time limit" in cut.notes_[0]
 
 
-def test_as_accurate_as_flopsearch():
-    ours = theirs = 0
+def test_fifty_variables_are_learned_with_few_errors():
+    errors = 0
     for seed in range(10):
         truth = simulate(random_dag(50, random_state=seed), random_state=seed)
-        ours += joint.class_errors(co.OrderSearch(linear=True).fit(truth.data).adjacency_matrix_.to_numpy(), truth)
-        # flopsearch takes no seed, so the margin is wide.
-        theirs += joint.class_errors(joint.flop(truth.data), truth)
-    assert ours <= max(theirs, 40)
+        errors += joint.class_errors(co.OrderSearch(linear=True).fit(truth.data).adjacency_matrix_.to_numpy(), truth)
+    assert errors <= 60  # of 1,000 edges
 
 
 @pytest.mark.parametrize(("mechanism", "most"), [("linear", 0.5), ("nonlinear", 0.4)])

@@ -50,7 +50,7 @@ def test_the_sampler_crosses_worse_orders_between_best_ones(monkeypatch):
     votes = np.array([[(j - i) % 7 in (1, 2, 4) for j in range(7)] for i in range(7)], dtype=float)
     best = co.optimal_orders(oracle.frame(votes))
     start = np.array([best.names.index(name) for name in next(iter(best))])
-    run = chains.Chains(chains.level(votes - votes.T, 1e-12), [start] * chains.CHAINS, Deadline())
+    run = chains.Chains(chains.Level(votes - votes.T, 1e-12), [start] * chains.CHAINS, Deadline())
     assert {tuple(best.names[v] for v in order) for order in run.draws.reshape(-1, 7)} == set(best)
 
 

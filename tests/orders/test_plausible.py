@@ -1,6 +1,7 @@
 """Plausible orders against a weighted sum over all permutations."""
 
 import math
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -38,7 +39,7 @@ def test_the_sampler_agrees_with_the_exact_sum(monkeypatch):
     assert (sampled.exact, sampled.converged, exact.sampling_error) == (False, True, 0)
     assert np.abs(sampled.precedence() - exact.precedence()).max().max() < 3 * sampled.sampling_error < 0.15
     assert not sampled.precedence().to_numpy().T[knowledge.precedence(sampled.names)].any()
-    assert sampled.sample(11, 5) == sampled.sample(11, 5) != sampled.sample(11, 6)
+    assert pickle.loads(pickle.dumps(sampled)).sample(11, 5) == sampled.sample(11, 5) != sampled.sample(11, 6)
 
 
 def test_chains_that_do_not_mix_say_so():

@@ -156,4 +156,5 @@ def _circuits(
             validation=validation,
             comparisons=tuple(compare(candidate, reference) for reference in references),
             notes=(*validation.cautions(), *prompts.notes, *prompts.cautions(), *candidate.notes),
+            settings=settings,
         )

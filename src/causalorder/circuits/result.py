@@ -11,6 +11,7 @@ import pandas as pd
 
 from causalorder.activations.components import Grid
 from causalorder.circuits.comparison import Comparison, among
+from causalorder.circuits.settings import CircuitSettings
 from causalorder.circuits.validation import Validation
 from causalorder.display import Displayable
 from causalorder.graph import CausalGraph, Edge
@@ -31,6 +32,7 @@ class Circuit(Displayable):
         validation: What patching on fresh prompts showed.
         comparisons: One for each reference.
         notes: Sentences on what a reader should know.
+        settings: The options that it was found with, the seed among them.
     """
 
     task: str
@@ -45,6 +47,7 @@ class Circuit(Displayable):
     validation: Validation
     comparisons: tuple[Comparison, ...]
     notes: tuple[str, ...]
+    settings: CircuitSettings
 
     @property
     def ranking(self) -> tuple[str, ...]:
@@ -89,6 +92,7 @@ class Circuit(Displayable):
             "method": self.method,
             "model": self.model,
             "n_prompts": self.n_prompts,
+            "seed": self.settings.random_state,
             "signal": self.signal,
             "faithfulness": self.faithfulness,
             "heads": list(self.heads),

@@ -85,6 +85,11 @@ class CircuitSettings:
                     f"{name} has no effect except on {listed(readers)}; choose such a method, or leave it out."
                 )
 
+    def read_by(self, method: str) -> dict[str, Any]:
+        """The settings that shape this method's result, apart from the numbers of prompts and random circuits."""
+        names = ["random_state", "max_heads", *(name for name, readers in _READERS.items() if method in readers)]
+        return {name: getattr(self, name) for name in names}
+
     def _check_whole(self, name: str, low: int, high: int) -> None:
         value = getattr(self, name)
         if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:

@@ -22,6 +22,7 @@ from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from causalorder import progress
+from causalorder.display import Displayable
 from causalorder.errors import InputError, MissingExtraError
 from causalorder.knowledge import Knowledge
 from causalorder.table import DataTable
@@ -34,7 +35,7 @@ _FEWEST_JOBS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EdgeFrequencies:
+class EdgeFrequencies(Displayable):
     """Shares of the resamples in which edges appeared.
 
     Attributes:
@@ -42,12 +43,14 @@ class EdgeFrequencies:
         direction: The edge was an arrow from row to column.
         n_resamples: The number of fits behind the shares.
         timed_out: How many of them met their time limit, and so depend on the machine's speed.
+        random_state: The seed of the resamples.
     """
 
     adjacency: pd.DataFrame
     direction: pd.DataFrame
     n_resamples: int
     timed_out: int
+    random_state: int
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each pair that was ever joined, most frequent first. `forward` is the share of ``a -> b``."""
@@ -61,7 +64,12 @@ class EdgeFrequencies:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values."""
-        return {"resamples": self.n_resamples, "timed_out": self.timed_out, "pairs": self.to_frame().to_dict("records")}
+        return {
+            "resamples": self.n_resamples,
+            "seed": self.random_state,
+            "timed_out": self.timed_out,
+            "pairs": self.to_frame().to_dict("records"),
+        }
 
     def __repr__(self) -> str:
         return f"Edge frequencies over {self.n_resamples:,} resamples\n{self.to_frame().round(2)}"
@@ -97,7 +105,7 @@ def edge_frequencies(
             advance(len(share))
     names = list(table.names)
     frames = (pd.DataFrame(cells / n_resamples, names, names) for cells in (adjacency + adjacency.T, direction))
-    return EdgeFrequencies(next(frames), next(frames), int(n_resamples), timed_out)
+    return EdgeFrequencies(next(frames), next(frames), int(n_resamples), timed_out, int(random_state))
 
 
 @cache

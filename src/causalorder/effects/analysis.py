@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -80,9 +80,9 @@ class EffectAnalysis(Displayable):
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        """The headline's checks, after any warning that comes with the source of another answer."""
-        cautions = [note for effect in self.answers.values() for note in effect.cautions if note.warning]
-        return tuple(dict.fromkeys([*cautions, *self.headline.checks]))
+        """The headline's checks, then any warning that comes with the source of another answer."""
+        headline, *others = self.answers.values()
+        return (*headline.checks, *warnings_beside(headline, others))
 
     def to_frame(self) -> pd.DataFrame:
         """The headline's adjustment sets."""
@@ -99,6 +99,14 @@ class EffectAnalysis(Displayable):
     def __repr__(self) -> str:
         lines = [effect.headline for effect in self.answers.values()]
         return "\n".join([*lines, *self.reasons.values(), *map(str, self.questions[:1])])
+
+
+def warnings_beside(headline: Effect, others: Iterable[Effect]) -> Iterator[Check]:
+    """The warnings that only other answers carry, each naming its answer."""
+    for effect in others:
+        for note in effect.cautions:
+            if note.warning and note not in headline.checks:
+                yield replace(note, text=f"On the answer over {effect.over}: {note.text[0].lower()}{note.text[1:]}")
 
 
 def analyse_effect(

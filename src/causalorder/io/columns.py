@@ -66,8 +66,10 @@ def typed(
     column: pd.Series, row_name: Callable[[int], str], *, file_marks: Callable[[], Set[str]], plain: bool
 ) -> pd.Series:
     """Convert a column of text. The work is done once for each distinct cell."""
-    if column.dtype == object and (quick := plain_numbers(column.tolist())) is not None:
-        return pd.Series(_narrowed(quick, column.tolist()), name=column.name)
+    if column.dtype == object:
+        cells = [cell or "" for cell in column.tolist()]
+        if (quick := plain_numbers(cells)) is not None:
+            return pd.Series(_narrowed(quick, cells), name=column.name)
     if _is_free_text(column):
         trimmed = column.str.strip()
         return trimmed.mask(trimmed.isin(MISSING))

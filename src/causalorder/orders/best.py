@@ -157,7 +157,7 @@ class BestOrders(OrderDistribution):
             return None
         from causalorder.orders import chains
 
-        sweep = chains.level(fixed(self._problem.margins, self._solution.firm), self._problem.tolerance)
+        sweep = chains.Level(fixed(self._problem.margins, self._solution.firm), self._problem.tolerance)
         starts = [np.array(self._first) for _ in range(chains.CHAINS)]
         return chains.Chains(sweep, starts, Deadline(seconds_allowed(self._time_limit)).share(0.1))
 

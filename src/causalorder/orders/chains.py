@@ -17,33 +17,33 @@ _MIXED = 1.05
 _MOST_MOVES = 3e9
 
 
-def weighted(margins: Matrix, beta: float) -> Sweep:
-    """A chain whose orders occur in proportion to ``exp(beta * score)``."""
-    return lambda order, sweeps, rng: shuffle(margins, order, max(beta, 1e-300), sweeps * len(order), rng)
+def weighted(margins: Matrix, beta: float, order: Indices, sweeps: int, rng: np.random.Generator) -> None:
+    """Sweeps under which orders occur in proportion to ``exp(beta * score)``."""
+    shuffle(margins, order, max(beta, 1e-300), sweeps * len(order), rng)
 
 
-def level(margins: Matrix, tolerance: float) -> Sweep:
-    """A chain that is uniform over the orders that score as well as the best order from which it starts.
+class Level:
+    """Sweeps that are uniform over the orders that score as well as the best order from which they start.
 
     Cold moves change ties alone. To cross the worse orders that can lie between two best ones, each sweep also takes
     a warm excursion, and keeps its end only if the score is back where it was. Gibbs steps are reversible, so this is
     symmetric between best orders whatever the warmth, which is therefore drawn at random rather than tuned.
     """
-    sizes = margins[(margins > 0) & np.isfinite(margins)]
-    cold = 1 / (1000 * tolerance or 1.0)
-    warmth = np.log([0.5 / typical(margins), 4 / sizes.min()]) if len(sizes) else None
 
-    def sweep(order: Indices, sweeps: int, rng: np.random.Generator) -> None:
+    def __init__(self, margins: Matrix, tolerance: float) -> None:
+        self._margins, self._tolerance = margins, tolerance
+        sizes = margins[(margins > 0) & np.isfinite(margins)]
+        self._log_betas = np.log([0.5 / typical(margins), 4 / sizes.min()]) if len(sizes) else None
+
+    def __call__(self, order: Indices, sweeps: int, rng: np.random.Generator) -> None:
         for _ in range(sweeps):
-            excursions = [(cold, len(order))]
-            if warmth is not None:
-                excursions.append((float(np.exp(rng.uniform(*warmth))), int((3 * len(order)) ** rng.random())))
+            excursions = [(1 / (1000 * self._tolerance or 1.0), len(order))]
+            if self._log_betas is not None:
+                excursions.append((float(np.exp(rng.uniform(*self._log_betas))), int((3 * len(order)) ** rng.random())))
             for beta, moves in excursions:
                 trial = order.copy()
-                if abs(shuffle(margins, trial, beta, moves, rng)) <= tolerance:
+                if abs(shuffle(self._margins, trial, beta, moves, rng)) <= self._tolerance:
                     order[:] = trial
-
-    return sweep
 
 
 class Chains:

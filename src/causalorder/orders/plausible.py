@@ -5,7 +5,7 @@ every order by ``exp(sharpness * score)`` keeps the near misses in play.
 """
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -114,4 +114,4 @@ def _mixed_chains(problem: Problem, sharpness: float, deadline: Deadline) -> "Ch
     # Scattered starts are what lets the convergence check fail.
     noise = (rng.normal(size=problem.margins.shape) for _ in range(chains.CHAINS))
     starts = [first_guess(np.where(np.isinf(problem.margins), problem.margins, scatter)) for scatter in noise]
-    return chains.Chains(chains.weighted(problem.margins, sharpness), starts, deadline)
+    return chains.Chains(partial(chains.weighted, problem.margins, sharpness), starts, deadline)

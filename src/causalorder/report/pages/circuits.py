@@ -6,7 +6,7 @@ from causalorder.report.blocks import Block, Bullets, Heading, Page, Picture, Se
 from causalorder.report.circuit_grid import circuit_grid
 from causalorder.report.figures.baselines import baselines
 from causalorder.report.pages.graphs import GraphView, edge_text
-from causalorder.report.pages.view import Drawings, View, brief_page, methods_section
+from causalorder.report.pages.view import Drawings, View, brief_page, methods_section, options_text
 
 _MOST_EDGES = 10
 _AGREEMENT = {
@@ -135,5 +135,5 @@ def _settings(circuit: Circuit) -> str:
     found = circuit.validation
     return (
         f"{circuit.task}, {circuit.method}: {circuit.n_prompts:,} prompts to find it, {found.n_prompts:,} to validate "
-        f"it, and {len(found.random_kept):,} random circuits"
+        f"it, and {len(found.random_kept):,} random circuits; " + options_text(circuit.settings.read_by(circuit.method))
     )

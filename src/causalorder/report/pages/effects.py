@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.figure import Figure
 
 from causalorder.effects import Effect, EffectAnalysis, Method
+from causalorder.effects.analysis import warnings_beside
 from causalorder.effects.wording import figure, numbers, percent
 from causalorder.names import listed
 from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, joined
@@ -95,10 +96,7 @@ class EffectView(View):
 
     def checks(self) -> Bullets:
         """Every check, warnings first."""
-        warnings = self.cautions()
-        for answer in self.answers[1:]:
-            others = [check.text for check in answer.cautions if check.warning and check.text not in warnings]
-            warnings += [f"On the answer over {answer.over}: {text[0].lower()}{text[1:]}" for text in others]
+        warnings = [*self.cautions(), *map(str, warnings_beside(self.effect, self.answers[1:]))]
         return Bullets([check.text for check in self.effect.checks if not check.warning], warnings)
 
     def methods(self) -> list[str]:

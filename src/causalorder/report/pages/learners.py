@@ -152,9 +152,10 @@ class LearnerView(View):
     def settings(self) -> Settings:
         """What is needed to learn it again."""
         options = {name: value for name, value in self.options.items() if name not in _SHOWN_ELSEWHERE}
-        types, given = self.learner.column_types_, self.options.get("orders")
+        types, given, shares = self.learner.column_types_, self.options.get("orders"), self.learner.bootstrap_
         return {
             "Graph learner": f"{type(self.learner).__name__}({options_text(options)})",
+            "Bootstrap": f"{shares.n_resamples:,} resamples, seed {shares.random_state}" if shares else "",
             "Order given": ", ".join(map(str, given)) if isinstance(given, list | tuple) else "",
             **{
                 f"Read as {kind}": listed(sorted(name for name in types if types[name] == kind), _MOST_NAMES)
