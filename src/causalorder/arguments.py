@@ -1,7 +1,7 @@
 """Checks on numerical settings."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from causalorder.errors import InputError
@@ -14,6 +14,21 @@ def checked_number(name: str, value: Any, low: float, high: float = math.inf, *,
         return float(value)
     rule = f"between {low:g} and {high:g}" if high < math.inf else f"{'at least' if inclusive else 'above'} {low:g}"
     raise InputError(f"{name} must be a number {rule}, not {value!r}.")
+
+
+def checked_whole(name: str, value: Any, low: float, high: float = math.inf) -> int:
+    """A setting as an int, refused unless it is a whole number from `low` to `high`."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    rule = f"from {low:,} to {high:,}" if high < math.inf else f"of at least {low:,}"
+    raise InputError(f"{name} must be a whole number {rule}, not {value!r}.")
+
+
+def checked_workers(n_jobs: Any) -> int:
+    """A number of workers. -1 is all cores, -2 all but one, and so on."""
+    if isinstance(n_jobs, Integral) and n_jobs != 0:
+        return int(n_jobs)
+    raise InputError(f"The number of workers (n_jobs) must be a positive whole number, or -1 for all, not {n_jobs!r}.")
 
 
 def seconds_allowed(time_limit: float | None) -> float:
