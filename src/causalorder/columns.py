@@ -16,7 +16,11 @@ ColumnType = Literal["continuous", "discrete"]
 MOST_INFERRED_LEVELS = 10
 UNNAMED = re.compile(r"\s*|Unnamed: \d+")
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid|seqn|rownames?)|id[\W_].*)|.*[a-z](ID|Id)")
-_DATE = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{2,4})([ T]\d\d?:.*)?\s*")
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}"
+DATE = re.compile(
+    r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{2,4}"
+    rf"|(\d\d? ?{_MONTH} ?|{_MONTH} \d\d?, )\d{{4}})([ T]\d\d?:[\d:.]*+(?P<zone>.*))?\s*"
+)
 
 
 def reason_to_set_aside(name: str, column: pd.Series) -> str | None:
@@ -27,7 +31,7 @@ def reason_to_set_aside(name: str, column: pd.Series) -> str | None:
         return None
     values = pd.Series(column.dropna().unique())
     rows, distinct = int(column.count()), len(values)
-    if _holds_dates(values) or (distinct and _is_text(values) and all(_DATE.fullmatch(str(v)) for v in values)):
+    if _holds_dates(values) or (distinct and _is_text(values) and all(DATE.fullmatch(str(v)) for v in values)):
         return "dates"
     if distinct <= MOST_INFERRED_LEVELS and distinct < rows:
         return None

@@ -37,6 +37,10 @@ class Edge:
         """Whether this is an arrow from `cause` to `effect`."""
         return self.kind == "directed"
 
+    def to_dict(self) -> dict[str, Any]:
+        """The edge as JSON values."""
+        return vars(self) | {"directed": self.directed}
+
     def __str__(self) -> str:
         return f"{self.cause} {ARROWS[self.kind]} {self.effect}"
 

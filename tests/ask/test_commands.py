@@ -49,3 +49,20 @@ def test_pool_averages_files(cli, tmp_path):
     assert cli("pool", tmp_path / "a.csv", tmp_path / "b.csv", "-o", tmp_path / "c.json").code == 0
     assert io.read_scores(tmp_path / "c.json").values.tolist() == [[0, 0.75], [0.5, 0]]
     assert "no replies" in cli("answers", "x", "y", "--scores", tmp_path / "c.json").err
+
+
+def test_a_name_that_cannot_be_written_is_refused_before_any_work(cli, serve, variables_file, tmp_path):
+    server, output = serve(), tmp_path / "s.parquet"
+    for command in ("ask", "run"):
+        assert "cannot be written" in cli(command, variables_file(3), *server.options, "-o", output).err
+    assert server.calls == 0
+    assert "cannot be written" in cli("pool", tmp_path / "absent.csv", "-o", output).err
+    assert "cannot be saved" in cli("circuit", "--model", tmp_path, "--plot", tmp_path / "grid.jpg").err
+
+
+def test_the_next_step_works_with_tiers(cli, serve, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = "".join(f"v{i},quantity {i},{min(i, 1)}\n" for i in range(3))
+    (tmp_path / "v.csv").write_text(f"name,description,tier\n{rows}")
+    hint = cli("ask", "v.csv", *serve().options, "-o", "s.csv").out.split("Next: causalorder ")[1]
+    assert cli(*hint.split(), "--json").json

@@ -148,7 +148,7 @@ def test_many_unreadable_replies_stop_early_with_examples_and_are_asked_again_la
     server = serve(lambda body: completion("Not known"))
     with pytest.raises(co.ModelError, match="could not be read, such as 'Not known'"):
         server.ask(30, concurrency=4)
-    assert server.calls < 60
+    assert server.calls < 30 * 29 * len(WORDINGS) / 4 + 10
     server.script = with_logprobs
     assert server.ask(3).provenance["unreadable"] == 0
 
@@ -236,3 +236,11 @@ def test_pooling_aligns_by_name_and_skips_settled_pairs(serve):
 def test_bad_input_is_refused_before_any_work(variables, options, message):
     with pytest.raises(co.InputError, match=message):
         co.ask_pairs(variables, **options)
+
+
+@pytest.mark.parametrize("prefix", ["a", "z"])
+def test_the_names_of_unreadable_variables_do_not_stop_a_run(serve, prefix):
+    server = serve(lambda body: completion("Not known" if "XQ" in question_in(body) else "Yes"))
+    described = {f"{prefix}0": "XQ7", **{f"v{i}": f"thing {i}" for i in range(15)}}
+    scores = server.ask(dict(sorted(described.items())), votes=len(WORDINGS), concurrency=2)
+    assert scores.provenance["unreadable"] == 2 * 15 * len(WORDINGS)

@@ -76,3 +76,18 @@ def test_the_answer_is_found_after_markup_and_after_thinking():
 
 def test_a_sliver_of_probability_is_not_an_answer():
     assert probability_of_yes(Reply("Not known", tokens=[token("Not", Not=0.98, Yes=0.015, No=0.005)])) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "finish", "expected"),
+    [
+        ("No... wait. Final answer: Yes", "stop", pytest.approx(0.7)),
+        ("No idea", "stop", None),
+        ("No, it is the reverse.", "stop", pytest.approx(0.1)),
+        ("No", "stop", pytest.approx(0.1)),
+        ("No rain does", "length", pytest.approx(0.1)),
+    ],
+)
+def test_the_final_answer_of_a_finished_reply_comes_before_its_first_token(text, finish, expected):
+    tokens = [token("No", No=0.9, Yes=0.1), token(" Yes", Yes=0.7, No=0.3)]
+    assert probability_of_yes(Reply(text, finish, tokens=tokens[: 1 + ("Yes" in text)])) == expected

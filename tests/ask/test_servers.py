@@ -91,7 +91,6 @@ def silent_gateway(body):
         (openai_that_always_thinks, 1),
         (anthropic, 1),
         (gemini, 1),
-        (silent_gateway, 1),
     ],
 )
 def test_what_a_model_accepts_is_learnt_once(serve, script, expected):
@@ -101,6 +100,18 @@ def test_what_a_model_accepts_is_learnt_once(serve, script, expected):
     assert 1 <= server.calls - scores.counts.sum() <= 7
     server.bodies.clear()
     assert server.ask(2, context="new questions").counts.sum() == server.calls
+
+
+def test_logprobs_dropped_on_a_guess_are_tried_again_in_the_next_run(serve):
+    server = serve(silent_gateway)
+    assert server.ask(2).values[0, 1] == 1
+    server.script = with_logprobs
+    assert server.ask(2, context="new questions").values[0, 1] == pytest.approx(0.8375)
+
+
+def test_one_stray_rejection_costs_no_logprobs(serve):
+    server = serve(failing(1, (400, {"error": {"message": "Bad request"}})))
+    assert server.ask(2).values[0, 1] == pytest.approx(0.8375)
 
 
 def failing(at, *responses):

@@ -216,3 +216,29 @@ def test_public_spss_and_sas_files(public_data):
     sas = public_data / "formats" / "TRIGLY_I.xpt"
     pd.testing.assert_frame_equal(io.read_table(sas), pd.read_sas(sas), atol=1e-9)
     assert io.read_table(public_data / "formats" / "electric.sav").shape == (240, 13)
+
+
+def test_short_codes_keep_their_case_unless_they_are_plain_answers(tmp_path):
+    frame = read(tmp_path, "h,a,sex,ill\nAB,A,M,No\nAb,a,m,no\naB,A,F,Yes\nab,a,f,yes\n")
+    assert frame.nunique().tolist() == [4, 2, 2, 2]
+
+
+@pytest.mark.parametrize("copies", [150, 9000])
+def test_a_summary_label_stands_once_near_the_end(tmp_path, copies):
+    text = "surgery,y\n" + "partial,1.5\n" * copies + "total,2.5\n" * copies
+    assert len(read(tmp_path, text)) == 2 * copies
+    with pytest.raises(InputError, match="'Mean', is a summary"):
+        read(tmp_path, text + "Mean,2.0\nSD,0.5\n" + ",\n" * 20)
+
+
+@pytest.mark.parametrize("copies", [15, 9000])
+def test_text_without_a_header_is_refused_and_joined_files_are_not(tmp_path, copies):
+    rows = "yes,north\nno,south\n" * copies
+    with pytest.raises(InputError, match="add a header row"):
+        read(tmp_path, rows)
+    assert len(read(tmp_path, f"smokes,region\n{rows}" * 3)) == 6 * copies
+
+
+def test_times_in_several_zones_stay_text(tmp_path):
+    times = ["2024-01-15T10:00+01:00", "2024-07-15T10:00+02:00"]
+    assert read(tmp_path, f"t,y\n{times[0]},1\n{times[1]},2\n")["t"].tolist() == times

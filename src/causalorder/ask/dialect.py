@@ -11,6 +11,7 @@ from causalorder.ask.reading import has_thinking, visible_text
 
 _LEAST_ROOM = 1024
 _TOO_LONG = re.compile(r"context|too large|too long|at most|maximum")
+_ABOUT_THINKING = re.compile(r"reasoning|think")
 _NO_SYSTEM_ROLE = re.compile(r"system|developer instruction|roles must alternate")
 
 
@@ -26,6 +27,7 @@ class Dialect:
         thinking_off: True to send ``reasoning_effort: "none"``, False if that was no use, None if never tried.
         room: Extra tokens for a model that thinks before it answers.
         probabilities: Whether logprobs really came back; None before the first answer.
+        guessed: Whether it rests on an objection that named no field. Such a dialect lasts for one run.
     """
 
     length_field: str = "max_tokens"
@@ -35,6 +37,7 @@ class Dialect:
     thinking_off: bool | None = None
     room: int = 0
     probabilities: bool | None = None
+    guessed: bool = False
 
     def body(self, model: str, request: Request) -> dict[str, Any]:
         """The JSON to send."""
@@ -65,13 +68,14 @@ class Dialect:
         if "temperature" in sent and "temperature" in objection:
             return replace(self, temperature=False)
         if "reasoning_effort" in sent:
-            return replace(self, thinking_off=False)
+            return replace(self, thinking_off=False, guessed=self.guessed or not _ABOUT_THINKING.search(objection))
         if self.system_role and request.messages[0][0] == "system" and _NO_SYSTEM_ROLE.search(objection):
             return replace(self, system_role=False)
         if self.room > _LEAST_ROOM and _TOO_LONG.search(objection):
             return replace(self, room=self.room // 2)
-        if "logprobs" in sent and self.probabilities is None:  # a strict gateway that does not say what it dislikes
-            return replace(self, alternatives=0)
+        if "logprobs" in sent and self.probabilities is None:
+            # A stray error passes on a second try. A strict gateway that does not say what it dislikes objects again.
+            return replace(self, alternatives=0) if self.guessed else replace(self, guessed=True)
         return None
 
     def after_reply(self, reply: Reply, request: Request) -> Dialect | None:

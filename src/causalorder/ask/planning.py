@@ -71,7 +71,9 @@ class Rehearsal(Session):
     cost = Cost()
     stand_in = Reply("Yes")
 
-    def _fetch(self, missing: dict[bytes, Request], description: str, read: Reader | None) -> dict[bytes, Reply]:
+    def _fetch(
+        self, missing: dict[bytes, Request], description: str, read: Reader | None, total: int
+    ) -> dict[bytes, Reply]:
         requests = list(missing.values())
         self.cost += Cost(len(requests), _prompt_tokens(requests), sum(request.max_tokens for request in requests))
         return {key: self.stand_in if request.kind == "word" else Reply("Yes") for key, request in missing.items()}

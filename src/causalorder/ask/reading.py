@@ -59,13 +59,16 @@ def probability_of_yes(reply: Reply) -> float | None:
     """The probability of Yes against No where the reply has logprobs for its answer, and otherwise its vote."""
     if reply.finish == "refused":
         return None
-    if not has_thinking(reply):
-        opening = next((options for token, options in reply.tokens if token.strip(_MARKS)), {})
-        if (share := _share_of_yes(opening)) is not None:
-            return share
-    said = vote(reply)
+    worded = (token for token in reply.tokens if token[0].strip(_MARKS))
+    word, opening = ("", {}) if has_thinking(reply) else next(worded, ("", {}))
+    share = _share_of_yes(opening)
+    if share is not None and (reply.finish != "stop" or reply.text.strip(_MARKS) == word.strip(_MARKS)):
+        return share
+    said = vote(reply)  # a finished reply may take back its first word, or use it otherwise, as in "No idea"
     if said is None:
         return None
+    if share is not None and _meaning(word) is said:
+        return share
     last = next((options for token, options in reversed(reply.tokens) if _meaning(token) is said), {})
     share = _share_of_yes(last)
     return float(said) if share is None else share

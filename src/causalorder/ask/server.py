@@ -66,10 +66,11 @@ class ServerModel:
             self.endpoint.close()
 
     def learn(self, dialect: Dialect) -> None:
-        """Use `dialect` from now on, in later runs too."""
+        """Use `dialect` from now on, in later runs too unless it is a guess."""
         if dialect != self.dialect:
             self.dialect = dialect
-            self._store.set_dialect(self.identity, asdict(dialect))
+            if not dialect.guessed:
+                self._store.set_dialect(self.identity, asdict(dialect))
 
 
 class _Batch:

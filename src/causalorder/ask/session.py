@@ -17,7 +17,7 @@ Reader = Callable[[Reply], Any]
 """Gives None for a reply that cannot be read."""
 
 _MOST_UNREADABLE = 0.25
-_EARLY_STOP = 40  # unreadable replies after which a batch that is mostly unreadable is not finished
+_EARLY_STOP = 40  # the fewest unreadable replies for which a batch is left unfinished
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Session:
         self.date = max([self.date, *(received for _, received in stored.values())])
         replies = {key: reply for key, (reply, _) in stored.items()}
         if missing := {key: request for key, request in unique.items() if key not in replies}:
-            replies |= self._fetch(missing, description, read)
+            replies |= self._fetch(missing, description, read, len(unique))
         if read is not None:
             self._check(replies, read)
         return [replies[key] for key in keys]
@@ -67,7 +67,9 @@ class Session:
             f"{' and '.join(examples)}; choose a model that follows instructions."
         )
 
-    def _fetch(self, missing: dict[bytes, Request], description: str, read: Reader | None) -> dict[bytes, Reply]:
+    def _fetch(
+        self, missing: dict[bytes, Request], description: str, read: Reader | None, total: int
+    ) -> dict[bytes, Reply]:
         if self.settings.offline:
             raise ModelError(
                 f"The store {self.store.path} lacks {len(missing):,} replies from {self.model.name}, such as to "
@@ -77,7 +79,7 @@ class Session:
         allowed = len(missing) if self.budget.limit is None else self.budget.limit - self.budget.spent
         keys = list(missing)[:allowed]
         with progress.task(description, len(missing)) as advance:
-            receiver = _Receiver(self, keys, [missing[key] for key in keys], read, advance)
+            receiver = _Receiver(self, keys, [missing[key] for key in keys], read, total, advance)
             if keys:
                 self.model.answer(receiver.requests, receiver)
         if len(keys) < len(missing):
@@ -100,12 +102,15 @@ class _Receiver:
         keys: list[bytes],
         requests: list[Request],
         read: Reader | None,
+        total: int,
         advance: progress.Advance,
     ) -> None:
         self.requests = requests
         self.replies: dict[bytes, Reply] = {}
         self._session, self._keys, self._read, self._advance = session, keys, read, advance
         self._unreadable: dict[bytes, Reply] = {}
+        # Only a batch that is sure to fail stops early, so the order of the questions cannot decide the outcome.
+        self._tolerated = max(_EARLY_STOP - 1, _MOST_UNREADABLE * total)
         self._lock = threading.Lock()
 
     def spend(self) -> None:
@@ -125,8 +130,7 @@ class _Receiver:
             self._advance(1)
             if self._read is not None and self._read(reply) is None:
                 self._unreadable[key] = reply
-                # A filter can refuse every question on one variable in a row, so refusals wait for the full count.
-                if len(self._unreadable) >= max(_EARLY_STOP, len(self.replies) / 2) and reply.finish != "refused":
+                if len(self._unreadable) > self._tolerated:
                     raise session.give_up(self._unreadable, len(self.replies))
 
 

@@ -96,7 +96,7 @@ class Circuit(Displayable):
             "signal": self.signal,
             "faithfulness": self.faithfulness,
             "heads": list(self.heads),
-            "edges": [asdict(edge) | {"directed": edge.directed} for edge in self.edges],
+            "edges": [edge.to_dict() for edge in self.edges],
             "ranking": list(self.ranking),
             "effects": self.effects.to_dict(),
             "validation": asdict(self.validation),

@@ -1,12 +1,10 @@
 """The options that say how an effect is estimated, declared once for every command that estimates one."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
+from causalorder.cli.option_groups import Command, with_group
 from causalorder.cli.options import names_from
 
 Treatment = Annotated[str | None, typer.Option("--treatment", metavar="COLUMN", help="The treatment or exposure.")]
@@ -69,17 +67,6 @@ def _estimator_options(
     }
 
 
-def with_estimator_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_estimator_options(command: Command) -> Command:
     """Give `command` these options. Its keyword-only `estimation` gets them as keywords for `analyse_effect`."""
-    added = inspect.signature(_estimator_options).parameters
-
-    @wraps(command)
-    def wrapper(**arguments: Any) -> None:
-        estimation = _estimator_options(**{name: arguments.pop(name) for name in added})
-        command(**arguments, estimation=estimation)
-
-    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "estimation"]
-    parameters = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in (*own, *added.values())]
-    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
+    return with_group("estimation", _estimator_options, _estimator_options)(command)

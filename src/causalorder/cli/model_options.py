@@ -1,13 +1,12 @@
 """The options that choose a model and say how to ask it, declared once for every command that asks."""
 
-import functools
-import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from causalorder.cli.option_groups import Command, with_group
 from causalorder.cli.options import Device, Seed
 
 Asking = dict[str, Any]
@@ -52,25 +51,6 @@ def _declared(
     """Only its signature is used."""
 
 
-def with_model_options(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Replace a command's keyword-only parameter `asking` by the options above, less those named in `without`.
-
-    The command gets their values as ``ask_pairs(variables, **asking)`` takes them. An option that the command
-    declares itself, such as `seed`, keeps that declaration and reaches both.
-    """
-    shared = {name: p for name, p in inspect.signature(_declared).parameters.items() if name not in without}
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        own = {name: p for name, p in inspect.signature(command, eval_str=True).parameters.items() if name != "asking"}
-        added = [p.replace(kind=p.KEYWORD_ONLY) for name, p in shared.items() if name not in own]
-
-        @functools.wraps(command)
-        def expanded(**given: Any) -> None:
-            command(**{name: given[name] for name in own}, asking={name: given[name] for name in shared})
-
-        parameters = [*own.values(), *added]
-        expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return expanded
-
-    return decorate
+def with_model_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Give a command these options. Its keyword-only `asking` gets them as keywords for `ask_pairs`."""
+    return with_group("asking", _declared, dict, without)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -129,7 +128,7 @@ class Learner(Displayable, BaseEstimator):
         return {
             "method": self.method,
             "variables": list(self.causal_graph_.nodes),
-            "edges": [asdict(edge) | {"directed": edge.directed} for edge in self.causal_graph_.edges],
+            "edges": [edge.to_dict() for edge in self.causal_graph_.edges],
             "column_types": dict(sorted(self.column_types_.items())),
             "set_aside": self.set_aside_,
             "rows_used": self.rows_used_,

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,22 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from causalorder import progress
+from causalorder.columns import DATE
 from causalorder.errors import InputError
 from causalorder.io.cells import lookalikes, loosely, unguarded
 from causalorder.io.numbers import MISSING, is_missing, parse_numbers, plain_numbers, readings
 from causalorder.names import listed, require_known
 
 MAX_COLUMNS = 50_000
+LAST_ROWS = 8
+"""How far from the end of a table a summary row is looked for."""
 
-_SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|average):?", re.I)
+_SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|median|average):?", re.I)
 _MOST_WORDS_AMONG_NUMBERS = 20
 _MOST_CODES = 10
 _SHARE_THAT_IS_STRAY = 0.05
 _SAMPLE = 2000
-_GENOTYPE = re.compile(r"(?:([a-z])/?\1)+")
-_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:[\d:.]+)?|(?:\d\d?[-/. ]?\w{1,9}[-/. ]?|\w{3,9} \d\d?, )\d{4}")
+_CASED_CODE = re.compile(r"[a-z](?:/?[a-z])?|(?:([a-z])/?\1)+")
 _DATE_FORMS = (
     "ISO8601",
     *(mark.join(parts) for mark in "/.-" for parts in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"))),
@@ -48,18 +50,23 @@ def chosen(header: Sequence[str], columns: Sequence[str] | None) -> list[str]:
     return wanted
 
 
-def check_rows(header: Sequence[str], first_rows: Sequence[Sequence[str]], last_row: Sequence[str]) -> None:
-    """Refuse a table whose header is really an observation, or whose last row is really a summary."""
-    above_numbers = [name for name, cell in zip(header, first_rows[0], strict=False) if name and readings(cell)]
+def check_header(header: Sequence[str], first_row: Sequence[str]) -> None:
+    """Refuse a table whose header is really an observation."""
+    above_numbers = [name for name, cell in zip(header, first_row, strict=False) if name and readings(cell)]
     if above_numbers and all(map(readings, above_numbers)):
         counts = [int(name) for name in above_numbers if re.fullmatch("[0-9]{1,9}", name)]
         if len(counts) < len(above_numbers) or counts != list(range(counts[0], counts[0] + max(2, len(counts)))):
             raise InputError(
                 "The first row holds numbers where names should be; add a header row that names the columns."
             )
-    label = next(filter(None, last_row), "")
-    if _SUMMARY.fullmatch(label) and not any(label in row for row in first_rows[:-1]):
-        raise InputError(f"The last row, {label!r}, is a summary rather than an observation; remove it.")
+
+
+def check_last_rows(rows: Iterable[Sequence[object]], count: Callable[[int, str], int]) -> None:
+    """Refuse a summary among the last rows. `count` tells how often a column holds a label: a category repeats."""
+    for row in rows:
+        column, label = next(((i, str(cell).strip()) for i, cell in enumerate(row) if cell not in ("", None)), (0, ""))
+        if _SUMMARY.fullmatch(label) and count(column, str(row[column])) == 1:
+            raise InputError(f"A row at the end, {label!r}, is a summary rather than an observation; remove such rows.")
 
 
 def typed(
@@ -112,16 +119,18 @@ def _is_free_text(column: pd.Series) -> bool:
     if len(column) <= _SAMPLE:
         return False
     sample = {cell.strip() for cell in column.iloc[:: len(column) // _SAMPLE].dropna()}
-    words = [text for text in sample if not (readings(text) or is_missing(text) or _DATE.fullmatch(text))]
+    words = [text for text in sample if not (readings(text) or is_missing(text) or DATE.fullmatch(text))]
     return len(words) > _SAMPLE / 2
 
 
 def _in_one_spelling(texts: list[str], times: list[int], name: str) -> list[str]:
-    """Give Male, male and MALE their commonest spelling. Genotypes such as AA, Aa and aa stay apart."""
+    """Give Male, male and MALE their commonest spelling. Short codes and genotypes, such as Ab and aB, stay apart."""
     commonest_first = [text for _, text in sorted(zip((-count for count in times), texts, strict=True))]
+    words = {loosely(text) for text in texts if text not in MISSING}
+    answers = words if words in ({"y", "n"}, {"m", "f"}) else {"no"} if "yes" in words else set()
     usual = {}
     for group in lookalikes(text for text in commonest_first if text not in MISSING):
-        if not _GENOTYPE.fullmatch(loosely(group[0])):
+        if (word := loosely(group[0])) in answers or not _CASED_CODE.fullmatch(word):
             usual.update(dict.fromkeys(group[1:], group[0]))
     if usual:
         progress.notice(f"In {name!r}, {listed([f'{a!r} is read as {b!r}' for a, b in usual.items()], 3)}.")
@@ -134,7 +143,7 @@ def _from_words(texts: list[str]) -> pd.Series:
     if all(text.casefold() in ("true", "false") for text in present):
         truths = cells.str.casefold().map({"true": True, "false": False})
         return truths.astype(bool if len(present) == len(texts) else float)
-    if all(map(_DATE.fullmatch, present)):
+    if all(date and not date["zone"] for date in map(DATE.fullmatch, present)):
         attempts = (pd.to_datetime(cells, format=form, errors="coerce") for form in _DATE_FORMS)
         dates = [attempt for attempt in attempts if attempt.count() == len(present)]
         if dates and all(other.equals(dates[0]) for other in dates):  # 01/02/2024 alone stays text

@@ -17,7 +17,7 @@ from pyarrow import compute, csv
 from causalorder import progress
 from causalorder.io import sheets
 from causalorder.io.cells import unguarded
-from causalorder.io.columns import check_rows, chosen, typed
+from causalorder.io.columns import LAST_ROWS, check_header, check_last_rows, chosen, typed
 from causalorder.io.files import decode, encoding_of
 from causalorder.io.numbers import MISSING, proved_marks
 
@@ -40,6 +40,7 @@ def read_regular(content: bytes | mmap, columns: Sequence[str] | None) -> pd.Dat
     (line, header), body = rows[start], rows[start + 1 :]
     header = [""] * sheets.has_row_names(header, body, separator) + [unguarded(name) for name in header]
     ending = content[-sheets.HEAD_CHARACTERS :].rstrip(f"\r\n {separator}".encode())
+    cut = min(len(content), sheets.HEAD_CHARACTERS) - len(ending)  # bytes of blank rows
     last_line = ending[max(ending.rfind(b"\n"), ending.rfind(b"\r")) + 1 :].decode(errors="ignore")
     last_row = next(sheets.split_rows(last_line, separator), (0, [""]))[1]
     plain = separator in sheets.PLAIN_SEPARATORS
@@ -67,11 +68,16 @@ def read_regular(content: bytes | mmap, columns: Sequence[str] | None) -> pd.Dat
         return None
     if quoted and any(compute.any(compute.match_substring(column, "\n")).as_py() for column in texts):
         sheets.check_quotes(decode(bytes(content)), separator)
-    check_rows(header, [cells for _, cells in body], last_row)
+    check_header(header, body[0][1])
     if start:
         progress.notice(sheets.SKIPPED.format(rows=start, line=line))
 
     table = table.select([i for i, name in enumerate(header) if name or table[i].null_count < len(table)])
+    last = table.slice(max(len(table) - LAST_ROWS - content[len(content) - cut :].count(b"\n"), 0))
+    check_last_rows(
+        zip(*(column.to_pylist() for column in last.columns), strict=True),
+        lambda i, label: compute.sum(compute.equal(table[i], label)).as_py(),
+    )
     frame = _as_frame(table, chosen(table.column_names, columns))
     file_marks = cache(lambda: marks or proved_marks([x for c in texts for x in c.drop_null().unique().to_pylist()]))
     for name in frame.columns:

@@ -15,7 +15,7 @@ from causalorder.io.cells import loosely
 from causalorder.io.files import FilePath, decode, parsing, reading, write_atomically
 from causalorder.io.numbers import readings
 from causalorder.io.sheets import Sheet, has_headers, read_sheet
-from causalorder.io.tables import write_rows
+from causalorder.io.tables import rows_format, write_rows
 from causalorder.knowledge import Knowledge
 from causalorder.names import checked_names, require_known
 from causalorder.scores import Exchange, PairScores
@@ -66,6 +66,12 @@ def write_scores(scores: PairScores | pd.DataFrame, path: FilePath) -> None:
     }
     fields = (f"{json.dumps(key)}: {json.dumps(value, default=_plain)}" for key, value in document.items())
     write_atomically(path, "{\n" + ",\n".join(fields) + "\n}\n")
+
+
+def check_scores_name(path: FilePath | None) -> None:
+    """Refuse, before long work, a name that `write_scores` cannot write. None is skipped."""
+    if path is not None and Path(path).suffix.lower() != ".json":
+        rows_format(path)
 
 
 def _plain(value: Any) -> Any:

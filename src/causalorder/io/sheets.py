@@ -179,6 +179,8 @@ def sheet_of(source: Iterable[Row], is_header: HeaderTest | None = None, separat
     start = find_header(rows[:HEAD_ROWS], is_header)
     header = rows[start][1]
     body = [row for row in rows[start + 1 :] if not _is_comment(row[1], header) and row[1] != header]
+    if is_header is None and _is_observation(header, body, sum(cells == header for _, cells in rows[start + 1 :])):
+        raise InputError("The first row comes back among the observations; add a header row that names the columns.")
     body = body[: len(body) - _count_notes(body, header)]
     if skipped := len(rows) - len(body) - 1:
         progress.notice(SKIPPED.format(rows=skipped, line=rows[start][0]))
@@ -201,6 +203,14 @@ def sheet_of(source: Iterable[Row], is_header: HeaderTest | None = None, separat
     return Sheet(
         [unguarded(name) for name in header], table, [line for line, _ in body], separator in PLAIN_SEPARATORS, short
     )
+
+
+def _is_observation(header: list[str], body: Sequence[Row], repeats: int) -> bool:
+    """Joined files repeat their header too, but seldom, and its names are not values of their columns."""
+    if not repeats or any(readings(cell) for _, cells in body[:HEAD_ROWS] for cell in cells):
+        return False
+    shared = (name and name == cell for _, cells in body for name, cell in zip(header, cells, strict=False))
+    return repeats > max(1, len(body) / 10) or any(shared)
 
 
 def _is_comment(cells: list[str], header: list[str]) -> bool:

@@ -14,7 +14,7 @@ import pandas as pd
 from causalorder.errors import InputError
 from causalorder.io import labelled, workbooks
 from causalorder.io.cells import guarded
-from causalorder.io.columns import check_rows, chosen, typed
+from causalorder.io.columns import LAST_ROWS, check_header, check_last_rows, chosen, typed
 from causalorder.io.files import MAX_DATA_MB, MAX_TEXT_MB, FilePath, decode, parsing, reading, write_atomically
 from causalorder.io.numbers import number_text
 from causalorder.io.sheets import (
@@ -109,7 +109,8 @@ def _from_sheet(sheet: Sheet, columns: Sequence[str] | None) -> pd.DataFrame:
         raise InputError("There is a header but no row under it; give a table with a row for each observation.")
     if sheet.short:
         raise InputError(f"Line {sheet.short[0]} has fewer cells than the header; give it one for each column.")
-    check_rows(sheet.header, sheet.rows[:100], sheet.rows[-1])
+    check_header(sheet.header, sheet.rows[0])
+    check_last_rows(sheet.rows[-LAST_ROWS:], lambda i, label: sum(row[i] == label for row in sheet.rows))
     cells = dict(zip(sheet.header, zip(*sheet.rows, strict=True), strict=True))
     marks = cache(sheet.decimal_marks)
 
@@ -131,18 +132,23 @@ def write_table(frame: pd.DataFrame, path: FilePath) -> None:
 
 def write_rows(rows: Sequence[Sequence[object]], path: FilePath) -> None:
     """Write rows as .xlsx or delimited text. None is a blank, and floats in text keep every digit."""
-    suffix = Path(path).suffix.lower()
+    suffix = rows_format(path)
     if suffix == ".xlsx":
         write_atomically(path, workbooks.workbook_bytes(rows))
         return
-    if suffix not in (".csv", ".tsv", ".txt", ""):
-        raise InputError(f"This table cannot be written as {suffix}; end the name with .csv, .tsv or .xlsx.")
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
     writer.writerows(map(_cell, row) for row in rows)
     # Without a byte-order mark, Excel takes UTF-8 for Windows-1252.
     content = text.getvalue()
     write_atomically(path, content.encode("utf-8" if content.isascii() else "utf-8-sig"))
+
+
+def rows_format(path: FilePath) -> str:
+    """The suffix, if `write_rows` can write it."""
+    if (suffix := Path(path).suffix.lower()) not in (".csv", ".tsv", ".txt", ".xlsx", ""):
+        raise InputError(f"This table cannot be written as {suffix}; end the name with .csv, .tsv or .xlsx.")
+    return suffix
 
 
 def _cell(value: object) -> object:

@@ -16,7 +16,7 @@ from causalorder.report.figures.sheet import FORMATS, rendered, styled
 from causalorder.report.html import fragment, whole_page
 from causalorder.report.pages import view_of
 
-__all__ = ["notebook_html", "plot", "write_report"]
+__all__ = ["figure_format", "notebook_html", "plot", "write_report"]
 
 
 def plot(result: object, path: str | PathLike[str] | None = None, *, kind: str | None = None) -> Figure:
@@ -24,9 +24,7 @@ def plot(result: object, path: str | PathLike[str] | None = None, *, kind: str |
     drawings = view_of(result).drawings()
     kind = next(iter(drawings)) if kind is None else kind
     require_known([kind], drawings, "The kind", "this result's figures")
-    suffix = "" if path is None else Path(path).suffix.lower().removeprefix(".")
-    if path is not None and suffix not in FORMATS:
-        raise InputError(f"A figure cannot be saved as {Path(path).name}; end the name in .svg, .pdf or .png.")
+    suffix = "" if path is None else figure_format(path)
     check_outputs([path], [])
     with styled():
         figure = drawings[kind]()
@@ -35,6 +33,13 @@ def plot(result: object, path: str | PathLike[str] | None = None, *, kind: str |
     # A figure made without pyplot would otherwise show in a notebook as one line of text.
     vars(figure)["_repr_png_"] = partial(rendered, figure, "png", dpi=110)
     return figure
+
+
+def figure_format(path: str | PathLike[str]) -> str:
+    """The format that `plot` would save. Call it before long work to refuse a bad name early."""
+    if (suffix := Path(path).suffix.lower().removeprefix(".")) not in FORMATS:
+        raise InputError(f"A figure cannot be saved as {Path(path).name}; end the name in .svg, .pdf or .png.")
+    return suffix
 
 
 def write_report(result: object, path: str | PathLike[str]) -> None:

@@ -28,8 +28,10 @@ def ask(
     from causalorder.cli.views import asking as views
 
     io.check_outputs([output], [variables, knowledge, store_path(asking["store"])])
+    io.check_scores_name(output)
     described, known = io.read_variables(variables), options.knowledge_from(knowledge)
     if dry_run:
         views.show_plan(plan_asking(described, knowledge=known, **asking), as_json=as_json)
         return
-    views.deliver_scores(ask_pairs(described, knowledge=known, **asking), output, as_json=as_json)
+    scores = ask_pairs(described, knowledge=known, **asking)
+    views.deliver_scores(scores, output, as_json=as_json, knowledge_file=knowledge or variables)

@@ -10,7 +10,7 @@ from causalorder.errors import InputError
 
 
 def circuit(
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="TASK|METHOD")] = None,
     tasks: Annotated[
         list[str] | None,
         typer.Option(
@@ -85,6 +85,12 @@ def circuit(
     if output is not None and len(tasks) * len(methods) > 1:
         raise InputError("--output writes one graph; give one task and one method, or use --json.")
     io.check_outputs([output, plot, report], [*map(Path, tasks), reference, second_template, knowledge])
+    if output is not None:
+        io.graph_format(output)
+    if plot is not None:
+        from causalorder.report import figure_format
+
+        figure_format(plot)
     found = find_circuits(
         tasks,
         methods=methods,

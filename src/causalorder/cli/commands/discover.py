@@ -98,6 +98,9 @@ def discover(
     if chosen and known:
         # Reading the knowledge's columns too catches a misspelt name before it is dropped as not chosen.
         frame, known = io.read_table(data, [*chosen, *known.names])[chosen], known.restricted_to(chosen)
+    elif answers and not chosen:
+        declared = options.names_from([*(discrete or ()), *(continuous or ())])
+        frame = io.read_table_for(data, [*answers.names, *(known.names if known else ()), *declared])
     else:
         frame = io.read_table(data, chosen or None)
     learner.set_params(

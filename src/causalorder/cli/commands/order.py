@@ -83,10 +83,7 @@ def _details(best: "BestOrders") -> dict[str, Any]:
 
 
 def _pairs(best: "BestOrders") -> dict[str, Any]:
-    graphs = {
-        key: [{"cause": edge.cause, "effect": edge.effect, "directed": edge.directed} for edge in graph.edges]
-        for key, graph in views.abstractions(best).items()
-    }
+    graphs = {key: [edge.to_dict() for edge in graph.edges] for key, graph in views.abstractions(best).items()}
     return graphs | {
         "overruled": [asdict(answer) for answer in best.overruled()],
         "precedence": best.precedence().to_dict("index"),

@@ -22,4 +22,5 @@ def pool(
     from causalorder.cli.views.asking import deliver_scores
 
     io.check_outputs([output], scores)
+    io.check_scores_name(output)
     deliver_scores(pool_scores(map(io.read_scores, scores), weights=weight or None), output, as_json=as_json)

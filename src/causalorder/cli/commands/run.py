@@ -49,6 +49,7 @@ def run(
     from causalorder.study import run_study
 
     io.check_outputs([output, report], [variables, data, knowledge, scores, store_path(asking["store"])])
+    io.check_scores_name(output)
     described = io.read_variables(variables, options.names_from(columns) or None)
     known = options.knowledge_from(knowledge)
     if dry_run:

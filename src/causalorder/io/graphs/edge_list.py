@@ -131,12 +131,13 @@ def from_json(text: str) -> CausalGraph:
             for edge in document["edges"]
         ]
         attributes = {node: _texts(facts) for node, facts in document.get("attributes", {}).items()}
-        return CausalGraph([*map(str, document.get("nodes", ())), *attributes], edges, attributes)
+        nodes = document.get("nodes", document.get("variables", ()))
+        return CausalGraph([*map(str, nodes), *attributes], edges, attributes)
 
 
 def to_document(graph: CausalGraph) -> dict[str, Any]:
     """The graph as JSON values."""
-    edges = [{**vars(edge), "directed": edge.directed} for edge in graph.edges]
+    edges = [edge.to_dict() for edge in graph.edges]
     return {"nodes": graph.nodes, "edges": edges, "attributes": graph.attributes}
 
 
