@@ -80,3 +80,7 @@ def test_precision_and_recall():
 def test_names_that_differ_only_in_case_are_a_slip():
     with pytest.raises(ValueError, match="did you mean 'smoking'"):
         metrics.shd([("Smoking", "tar")], [("smoking", "tar")])
+
+
+def test_a_cycle_places_nothing_first():
+    assert metrics.d_top([("b", "a"), ("c", "b"), ("a", "c")], [("a", "b"), ("b", "c")]).mean == 2

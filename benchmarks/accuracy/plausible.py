@@ -6,7 +6,6 @@ With ``--embedded`` the embedded model is asked too, which takes about half an h
 import sys
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 import causalorder as co
@@ -21,7 +20,7 @@ def matrices(embedded: bool) -> Iterator[tuple[str, str, pd.DataFrame | co.PairS
     """Each score matrix, with its model and study."""
     for row in pd.read_csv(STUDIES / "expected.csv").itertuples():
         yield row.file.split("_")[0], row.study, pd.read_csv(STUDIES / row.study / "recorded" / row.file, index_col=0)
-    for study in INDEX.index[INDEX["set"] == "paper"] if embedded else ():
+    for study in INDEX.index[(INDEX["set"] != "paper-extra") & (INDEX.variables <= 14)] if embedded else ():
         variables = pd.read_csv(STUDIES / study / "variables.csv")
         yield "embedded", study, co.ask_pairs(variables, context=INDEX.field[study])
 
@@ -33,27 +32,24 @@ def measure(study: str, scores: pd.DataFrame | co.PairScores, seed: int) -> Iter
     question = {"treatment": INDEX.treatment[study], "outcome": INDEX.outcome[study]}
     for kind, orders in (("best", co.optimal_orders(scores)), ("plausible", co.plausible_orders(scores))):
         shares = orders.precedence()
-        low, high = co.estimate_effect(truth.data, **question, orders=orders).interval
-        yield {
-            "orders": kind,
-            "edges": len(edges),
-            "error": sum(shares.loc[effect, cause] ** 2 for cause, effect in edges),
-            "covered": low - 1e-12 <= truth.total_effect(**question) <= high + 1e-12,
-            "width": high - low,
-        }
+        row = {"orders": kind, "edges": len(edges), "error": sum(shares.loc[b, a] ** 2 for a, b in edges)}
+        if pd.notna(question["treatment"]):
+            low, high = co.estimate_effect(truth.data, **question, orders=orders).interval
+            row |= {"covered": float(low <= truth.total_effect(**question) <= high), "width": high - low}
+        yield row
 
 
 def main() -> None:
     """Print one row per model, set of graphs and kind of orders."""
     rows = [
-        {"model": model, "graphs": "paper" if INDEX["set"][study] == "paper" else study} | row
+        {"model": model, "graphs": study if INDEX["set"][study] == "paper-extra" else INDEX["set"][study]} | row
         for seed, (model, study, scores) in enumerate(matrices("--embedded" in sys.argv))
         for row in measure(study, scores, seed)
     ]
     print("| Model | Graphs | Orders | Matrices | Brier | Coverage | Median width |\n" + "|---" * 7 + "|")
     for key, group in pd.DataFrame(rows).groupby(["model", "graphs", "orders"]):
         brier = group.error.sum() / group.edges.sum()
-        figures = f"{len(group)} | {brier:.3f} | {group.covered.mean():.0%} | {np.median(group.width):.2f}"
+        figures = f"{len(group)} | {brier:.3f} | {group.covered.mean():.0%} | {group.width.median():.2f}"
         print(f"| {' | '.join(key)} | {figures} |")
 
 

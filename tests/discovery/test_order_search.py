@@ -63,7 +63,8 @@ def test_a_curve_is_found_and_directed_where_a_line_sees_nothing():
 def test_noise_that_is_not_gaussian_does_not_pass_for_a_curve_the_other_way(distribution):
     x, e = getattr(np.random.default_rng(0), distribution)(size=(2, 10_000))
     learner = co.OrderSearch().fit(pd.DataFrame({"x": x, "a": 2 * x + e}))
-    assert (drawn(learner), learner.curved_) == (["x -> a"], ())
+    assert drawn(learner) in (["x -> a"], ["a -- x"] * bool(learner.ranked_))
+    assert learner.curved_ == ()
 
 
 @pytest.mark.parametrize("codes", [[0, 1, 2], [1, 0, 2], ["low", "mid", "high"]])
@@ -190,3 +191,26 @@ def test_text_and_data_together_beat_orienting_pc_by_the_text(public_data, mecha
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(co.InputError, match=f"{next(iter(setting))} must be"):
         co.OrderSearch(**setting).fit(chain())
+
+
+@pytest.mark.parametrize(
+    "bend", [np.exp, lambda c: c.clip(lower=0), lambda c: c.mask(c.index == 0, 99)], ids=["skew", "floor", "outlier"]
+)
+def test_a_bent_scale_directs_no_edge_and_overrules_no_score(bend):
+    scores = pd.DataFrame(np.triu(np.ones((3, 3))), index=list("ABC"), columns=list("ABC"))
+    for seed in range(3):
+        data = simulate([co.Edge("A", "B", weight=0.8), co.Edge("B", "C", weight=0.8)], 2000, random_state=seed).data
+        data["C"] = bend(data["C"])
+        alone, joint_search = co.OrderSearch().fit(data), co.OrderSearch(scores).fit(data)
+        assert (list(map(str, alone.causal_graph_.edges)), alone.ranked_) == (["A -- B", "B -- C"], ("C",))
+        assert list(map(str, joint_search.causal_graph_.edges)) == ["A -> B", "B -> C"]
+
+
+@pytest.mark.parametrize("noise", ["lognormal", "uniform"])
+def test_an_exposure_is_not_reversed_by_the_shape_of_its_outcome(noise):
+    rng = np.random.default_rng(0)
+    exposed = 1 * (rng.random(3000) < 0.25)
+    data = pd.DataFrame({"x": exposed, "y": getattr(rng, noise)(size=3000) + 0.4 * exposed})
+    search = co.OrderSearch(pd.DataFrame([[0, 1], [0, 0]], index=["x", "y"], columns=["x", "y"])).fit(data)
+    assert (str(*search.causal_graph_.edges), search.order_, search.overruled_) == ("x -> y", ("x", "y"), ())
+    assert str(*co.OrderSearch().fit(data).causal_graph_.edges) == "x -- y"

@@ -22,7 +22,7 @@ def score_of(data, *, curves=False, required=None, forbidden=None):
     nothing = np.zeros((len(table.names),) * 2, dtype=bool)
     features = Features.of(table, table, np.flatnonzero(~table.discrete).tolist() if curves else ())
     edges = (nothing if given is None else given for given in (required, forbidden))
-    return Score.of(table, features, *edges, 1.0, shapes=curves)
+    return Score.of(table, features, *edges, 1.0, shapes=~table.discrete & curves)
 
 
 def cost(score, child, terms):

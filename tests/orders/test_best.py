@@ -125,6 +125,14 @@ def test_a_round_robin_in_which_each_beats_the_next_half_has_one_order_per_start
     assert list(best.predecessor_sets("v000").values()) == pytest.approx([1 / n] * n)
 
 
+def test_saturated_probabilities_give_a_coherent_class():
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        logits = np.where(rng.random((7, 7)) < 0.2, 27, -27) + rng.normal(size=(7, 7))
+        best = co.optimal_orders(oracle.frame(1 / (1 + np.exp(-logits))))
+        assert best.count == co.optimal_orders(oracle.frame(logits > 0)).count
+
+
 def test_sums_equal_up_to_rounding_tie_but_small_differences_do_not():
     scores = oracle.frame([[0, 0.1 + 0.2], [0.3, 0]])
     assert co.optimal_orders(scores).count == 2

@@ -58,3 +58,13 @@ def test_the_sampler_crosses_worse_orders_between_best_ones(monkeypatch):
 def test_a_bad_time_limit_is_refused(limit):
     with pytest.raises(ValueError, match="time_limit"):
         co.optimal_orders(oracle.frame(np.zeros((2, 2))), time_limit=limit)
+
+
+def test_chains_that_cannot_cross_between_best_orders_state_a_large_error(monkeypatch):
+    monkeypatch.setattr(best_module, "_MOST_SETS_TO_COUNT", 0)
+    monkeypatch.setattr(counting, "_BATCH", 1)
+    ring = np.kron(np.eye(3), np.triu(np.ones((6, 6)), 1))
+    ring[[5, 11, 17], [6, 12, 0]] = 0.05
+    sampled = co.optimal_orders(oracle.frame(ring), time_limit=10)
+    assert sampled.count is None
+    assert abs(sampled.precedence().iat[0, 6] - 2 / 3) < 3 * sampled.sampling_error

@@ -11,6 +11,8 @@ from causalorder import __version__, progress
 from causalorder.cli import commands, terminal
 from causalorder.errors import CausalOrderError
 
+_INTERRUPTED = 130
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
@@ -38,6 +40,10 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with progress.watching(terminal.ProgressBars()):
             app(arguments, prog_name="causalorder")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            terminal.tell("Stopped. Any answers that had arrived are stored, and will not be asked again.")
+        raise
     except (CausalOrderError, OSError) as error:
         terminal.tell(f"Error: {error}")
         sys.exit(1)

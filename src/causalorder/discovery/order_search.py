@@ -13,10 +13,18 @@ import pandas as pd
 
 from causalorder.arguments import checked_number, seconds_allowed
 from causalorder.discovery.learner import Learner
+from causalorder.discovery.search.directions import (
+    DECISIVE,
+    cells,
+    decided_by_data,
+    decided_by_scores,
+    turned_to_scores,
+)
 from causalorder.discovery.search.exact import is_small, search_exactly
 from causalorder.discovery.search.features import Features, sample_of
 from causalorder.discovery.search.insertion import search_by_insertion
 from causalorder.discovery.search.kernels import Flags, Floats, shape_credit
+from causalorder.discovery.search.ranks import bent_columns, by_rank, flexible_columns
 from causalorder.discovery.search.score import Found, Score, most_features
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
@@ -25,9 +33,6 @@ from causalorder.meek import cpdag
 from causalorder.names import counted, listed
 from causalorder.scores import PairScores
 from causalorder.table import DataTable
-
-_DECISIVE = 10.0
-"""A difference in BIC that counts as very strong evidence (Kass and Raftery 1995)."""
 
 _FEWEST_ROWS_FOR_CURVES = 50
 _ROWS_THAT_NEED_A_PILOT = 100_000
@@ -73,6 +78,7 @@ class OrderSearch(Learner):
         overruled_: The arrows that go against the scores, largest margin first.
         text_weight_: The weight that the scores had.
         curved_: The ``(cause, effect)`` pairs that were fitted by a spline.
+        ranked_: The columns that were read by rank, because they are skewed or have outliers or a floor.
         exact_: Whether every order was considered.
         timed_out_: Whether the time limit cut the search short.
 
@@ -119,6 +125,7 @@ class OrderSearch(Learner):
             "overruled": [asdict(arrow) for arrow in self.overruled_],
             "text_weight": self.text_weight_,
             "curved": [list(pair) for pair in self.curved_],
+            "ranked": list(self.ranked_),
             "exact": self.exact_,
             "timed_out": self.timed_out_,
         }
@@ -139,19 +146,24 @@ class OrderSearch(Learner):
         found = search_exactly(score, precedence, margins, deadline) if is_small(score) else None
         self.exact_ = found is not None
         found = found or search_by_insertion(score, precedence, margins, tries=tries, deadline=deadline, seed=seed)
-        dag = score.dag(found.terms)
-        by_data = final = _decided_by_data(score, dag, allowed)
+        dag, order = score.dag(found.terms), found.order
+        by_data = final = decided_by_data(score, dag, allowed)
+        # Between unlike columns, one direction fits better by mere misfit, which must not outweigh the scores.
+        kind = table.discrete + 2 * np.isin(names, self.ranked_)
+        if (turnable := dag & by_data.T & (margins < 0) & (kind != kind[:, None])).any():
+            dag, order = turned_to_scores(dag, order, turnable)
         if margins.any():
-            final = cpdag(dag, by_data & ~_decided_by_scores(dag, margins).T)
+            final = cpdag(dag, by_data & ~decided_by_scores(dag, margins).T)
 
         size = len(names)
-        self.order_ = tuple(names[i] for i in found.order.tolist())
+        self.order_ = tuple(names[i] for i in order.tolist())
         self.timed_out_ = not found.finished
         curves = np.argwhere(found.terms[:, size:])
-        self.curved_ = tuple(sorted((names[score.model.owners[size + t]], names[child]) for child, t in curves))
+        parents = score.model.owners[size:]
+        self.curved_ = tuple(sorted((names[parents[t]], names[c]) for c, t in curves if dag[parents[t], c]))
         against = [
             Overruled(names[a], names[b], float(preferred[b, a]), "data and other scores" if by_data[b, a] else "data")
-            for a, b in _cells(final & ~final.T & (preferred < 0) & allowed.T)
+            for a, b in cells(final & ~final.T & (preferred < 0) & allowed.T)
         ]
         self.overruled_ = tuple(sorted(against, key=lambda arrow: -arrow.margin))
         self._add_notes(table, score, found)
@@ -159,7 +171,7 @@ class OrderSearch(Learner):
             self._compare_with_knowledge(names, score, found, precedence, required, deadline)
         edges = [
             Edge(names[a], names[b], "undirected" if final[b, a] else "directed", note=note)
-            for a, b in _cells(dag)
+            for a, b in cells(dag)
             for note in ["required" if required[a, b] else None]
         ]
         return CausalGraph(names, edges)
@@ -182,24 +194,33 @@ class OrderSearch(Learner):
             raise InputError(f"linear must be True or False, not {self.linear!r}.")
         names = table.names
         edges = knowledge.required_edges(names), ~Knowledge(forbidden=knowledge.forbidden).allowed_edges(names)
-        flexible = not (self.linear or table.n_rows < _FEWEST_ROWS_FOR_CURVES or table.discrete.all())
-        curved = set(np.flatnonzero(~table.discrete).tolist()) if flexible else set()
-        sample = sample_of(table) if flexible else table
-        if flexible and table.n_rows > _ROWS_THAT_NEED_A_PILOT:
+        shapes = np.zeros(len(names), dtype=bool)
+        self.ranked_: tuple[str, ...] = ()
+        sample = table
+        if not (self.linear or table.n_rows < _FEWEST_ROWS_FOR_CURVES or table.discrete.all()):
+            sample = sample_of(table)
+            self.ranked_ = tuple(bent_columns(sample, deadline))
+            shapes = flexible_columns(table, self.ranked_)
+            if self.ranked_:
+                sample = sample_of(table := by_rank(table, self.ranked_))
+        curved = set(np.flatnonzero(shapes).tolist())
+        if curved and table.n_rows > _ROWS_THAT_NEED_A_PILOT:
             # Splines of every column on every row would cost some fifty covariances, so a sample says which are needed.
-            pilot = Score.of(sample, Features.of(sample, sample, curved), *edges, penalty, shapes=True)
+            pilot = Score.of(sample, Features.of(sample, sample, curved), *edges, penalty, shapes=shapes)
             no_scores = np.zeros((len(names), len(names)))
             terms = search_by_insertion(pilot, knowledge.precedence(names), no_scores, tries=0, deadline=deadline).terms
             curved = set(pilot.model.owners[len(names) :][terms[:, len(names) :].any(axis=0)].tolist())
-            flexible = bool(curved) or any(shape_credit(pilot.model, *family) for family in enumerate(terms))
+            shapes &= bool(curved) or any(shape_credit(pilot.model, *family) for family in enumerate(terms))
         mixed = table.discrete.any() and not table.discrete.all()
-        features = Features.of(table, sample, curved) if flexible or mixed else Features.linear(table)
-        return Score.of(table, features, *edges, penalty, shapes=flexible)
+        features = Features.of(table, sample, curved) if shapes.any() or mixed else Features.linear(table)
+        return Score.of(table, features, *edges, penalty, shapes=shapes)
 
     def _add_notes(self, table: DataTable, score: Score, found: Found) -> None:
         if self.overruled_:
             arrows = listed(f"{arrow.cause} -> {arrow.effect}" for arrow in self.overruled_)
             self.notes_.append(f"The data overruled the scores on {counted(len(self.overruled_), 'edge')}: {arrows}.")
+        if self.ranked_:
+            self.notes_.append(f"Read by rank, since their values are far from Gaussian: {listed(self.ranked_)}.")
         if self.timed_out_:
             self.notes_.append(
                 f"The search stopped at its time limit of {self.time_limit:g} s, so this is the best graph so far; "
@@ -218,9 +239,9 @@ class OrderSearch(Learner):
         """Note the arrows that the data would draw against the knowledge's orderings, were they free to."""
         no_scores = np.zeros(precedence.shape)
         free = search_by_insertion(score, required, no_scores, tries=0, deadline=deadline, start=found.order)
-        if free.finished and free.cost < found.cost - _DECISIVE / 5:
-            graph = _decided_by_data(score, score.dag(free.terms), ~required.T)
-            if backwards := _cells(graph & ~graph.T & precedence.T):
+        if free.finished and free.cost < found.cost - DECISIVE / 5:
+            graph = decided_by_data(score, score.dag(free.terms), ~required.T)
+            if backwards := cells(graph & ~graph.T & precedence.T):
                 shown = listed((f"{names[a]} -> {names[b]}" for a, b in backwards), 4)
                 self.notes_.append(f"The data contradict the knowledge, which was followed: they fit {shown} better.")
 
@@ -233,33 +254,3 @@ def _default_weight(margins: Floats) -> float:
     explained = 2 * (margins.sum(axis=1) ** 2).sum() / size / squares
     coherence = 1.0 if size == 2 else (explained - 2 / size) / (1 - 2 / size)
     return float(min(2, 40 / size) * np.clip(2 * coherence, 0.25, 1))
-
-
-def _cells(matrix: Flags) -> list[list[int]]:
-    return np.argwhere(matrix).tolist()
-
-
-def _decided_by_data(score: Score, dag: Flags, allowed: Flags) -> Flags:
-    """The CPDAG, plus the directions in which a curve or the shape of the noise fits decisively better."""
-    graph = cpdag(dag, allowed)
-    if not score.model.shapes:
-        return graph
-    for cause, effect in _cells(dag & graph.T):
-        shared = dag[:, cause] & dag[:, effect]
-        gains = []
-        for parent, child in ((cause, effect), (effect, cause)):
-            both = shared | (np.arange(len(dag)) == parent)
-            gains.append(score.cost_with_parents(child, shared) - score.cost_with_parents(child, both))
-        graph[effect, cause] = gains[0] < gains[1] + _DECISIVE
-    return cpdag(dag, graph)
-
-
-def _decided_by_scores(dag: Flags, margins: Floats) -> Flags:
-    """The edges whose ends the scores do not tie: directly, or by placing a third variable between them."""
-    decided = dag & (margins != 0)
-    for cause, effect in _cells(dag & ~decided):
-        forward, backward = (
-            ((margins[a] > 0) & (margins[:, b] > 0)).sum() for a, b in ((cause, effect), (effect, cause))
-        )
-        decided[cause, effect] = forward > backward
-    return decided

@@ -26,7 +26,7 @@ _TABLES = {
     "Graphs from {} data": ("data", ["PC D_top", "PC SHD", "NOTEARS D_top", "NOTEARS SHD", "MATS+PC SHD", "Joint SHD"]),
     "Effects from {} data": (
         "data",
-        ["MPDAG error", "MATS error", "Plausible error", "MATS coverage", "Plausible coverage"],
+        ["MPDAG identified", "MPDAG error", "MATS error", "Plausible error", "MATS coverage", "Plausible coverage"],
     ),
 }
 _MEMORISED = "A model may have memorised published graphs, so expect it to do worse on a new study."

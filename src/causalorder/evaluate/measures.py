@@ -57,6 +57,8 @@ def of_effect(best: BestOrders, truth: Simulation, treatment: str, outcome: str)
     true = truth.total_effect(treatment, outcome)
     answers: dict[str, Effect | None] = {"MPDAG": analysis.mpdag, "MATS": analysis.best, "Plausible": analysis.headline}
     for method, effect in answers.items():
+        if method == "MPDAG":
+            yield method, "identified", float(effect is not None), 0.0
         if effect is None:
             yield method, "error", math.nan, math.nan
             continue

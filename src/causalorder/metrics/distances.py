@@ -58,7 +58,7 @@ def d_top(learned: Any, true: Any, *, pairs: Literal["edges", "ancestors"] = "ed
 
     Args:
         learned: An order, best or plausible orders, or a graph. A graph places a cause before an effect by having a
-            directed path from one to the other; with undirected edges it stands for all of its DAGs.
+            directed path from one to the other, and none back; with undirected edges it stands for all of its DAGs.
         true: The true graph. Only its arrows count.
         pairs: What to count.
 
@@ -79,7 +79,8 @@ def d_top(learned: Any, true: Any, *, pairs: Literal["edges", "ancestors"] = "ed
         if exact
         else zip(*(rng.choice(group.turned, min(DRAWS, 100_000 // len(dag))) for group in groups), strict=True)
     )
-    misses = [(wanted & ~transitive_closure(_turned(dag, groups, choice))).sum() for choice in choices]
+    reaches = (transitive_closure(_turned(dag, groups, choice)) for choice in choices)
+    misses = [(wanted & (~reach | reach.T)).sum() for reach in reaches]
     return Spread(float(np.mean(misses)), float(np.std(misses)), exact)
 
 
@@ -129,11 +130,10 @@ def _aligned(learned: Any, true: Any) -> tuple[tuple[str, ...], Adjacency | None
         require_known(truth.nodes, order, "The true graph's node", "the order")
         return order, ~np.tri(len(order), dtype=bool), truth.matrix(order)
     graph = CausalGraph.of(learned)
-    # An edge list cannot name an isolated node, so either graph may lack some. Names that are nearly shared are a slip.
-    folded = {name.casefold(): name for name in set(truth.nodes) - set(graph.nodes)}
-    disjoint = bool(truth.nodes) and set(graph.nodes).isdisjoint(truth.nodes)
-    slips = [name for name in graph.nodes if disjoint or name.casefold() in folded]
-    require_known(slips, truth.nodes, "The learned graph's node", "the true graph")
+    # An edge list cannot name an isolated node, so one graph may lack some. If each lacks some, that is a slip.
+    if unmatched := set(truth.nodes) - set(graph.nodes):
+        extra = [name for name in graph.nodes if name not in truth.nodes]
+        require_known(extra, unmatched, "The learned graph's node", "the true graph (list it there if it is isolated)")
     names = tuple(sorted({*graph.nodes, *truth.nodes}))
     return names, graph.matrix(names), truth.matrix(names)
 

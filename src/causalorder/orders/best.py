@@ -93,6 +93,11 @@ class BestOrders(OrderDistribution):
         margins = self._problem.margins
         return loss(margins, indices) <= loss(margins, self._first) + self._problem.tolerance
 
+    @property
+    def converged(self) -> bool:
+        """False if the orders had to be sampled by Markov chains, and those did not agree."""
+        return self._chains is None or self._chains.converged
+
     def agreed_graph(self) -> CausalGraph:
         """An arrow for each pair on which all best orders agree, and an undirected edge for every other pair.
 
@@ -131,7 +136,7 @@ class BestOrders(OrderDistribution):
 
     def summary(self) -> str:
         """What was found, in a sentence."""
-        score = f"(score {self.score:.10g})"
+        score = f"(score {self.score:.{4 if abs(self.score) < 1000 else 12}g})"
         if not self.proved:
             return (
                 f"The search stopped early: an order may score up to {self.gap:.4g} more than the best found {score}."
@@ -158,7 +163,9 @@ class BestOrders(OrderDistribution):
         from causalorder.orders import chains
 
         sweep = chains.Level(fixed(self._problem.margins, self._solution.firm), self._problem.tolerance)
-        starts = [np.array(self._first) for _ in range(chains.CHAINS)]
+        # Scattered starts are what lets the stated error show it when a chain cannot reach some best orders.
+        scatter = random.Random(0)
+        starts = [np.array(self._solution.ties.any_order(scatter)) for _ in range(chains.CHAINS)]
         return chains.Chains(sweep, starts, Deadline(seconds_allowed(self._time_limit)).share(0.1))
 
     def _counted(self) -> Counts:

@@ -22,6 +22,7 @@ Indices = NDArray[np.int64]
 Matrix = NDArray[np.float64]
 
 _ROUNDING = 1e-13
+_SATURATED = 1e-10
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,10 @@ class Problem:
         checked = PairScores.from_frame(scores)
         values, known = checked.settled(knowledge)
         tolerance = _ROUNDING * len(values) * float(np.abs(values).max())
-        answers = values - values.T
-        answers[~(np.abs(checked.values - checked.values.T) > tolerance)] = 0.0
+        # Saturated probabilities differ by about the tolerance, where ties would stop being transitive.
+        level = np.where(np.abs(values - values.round()) < _SATURATED * np.abs(values).max(), values.round(), values)
+        answers = level - level.T
+        answers[(np.abs(answers) <= tolerance) | np.isnan(checked.values + checked.values.T)] = 0.0
         margins = fixed(answers, known.precedence(checked.names)) if known else answers
         return cls(checked, known, values, answers, margins, tolerance)
 

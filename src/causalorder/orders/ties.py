@@ -11,6 +11,7 @@ must then be taken from one end throughout.
 """
 
 import math
+import random
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -95,6 +96,14 @@ class Ties:
             else:
                 untried.pop()
                 unplaced |= 1 << order.pop() if order else 0
+
+    def any_order(self, rng: random.Random) -> list[int]:
+        """A best order drawn at random, though not uniformly."""
+        order, unplaced = [], self.everything
+        while unplaced:
+            order.append(rng.choice(list(bitsets.members(self.ends(unplaced, first=True)))))
+            unplaced ^= 1 << order[-1]
+        return order
 
     def _read(self, chart: Chart) -> int:
         block = max(bit | rest for bit, rest in chart)

@@ -13,7 +13,8 @@ _LEGEND = """
 - D_top counts true edges that are not placed cause first. SHD counts edges to add or remove, so a reversal is 2.
 - Error is the absolute error of the total effect, and coverage the share of 95% intervals that hold the truth.
   Effects come from linear regression, which cannot follow non-linear data whatever the order.
-- ± is the spread within a class of orders or graphs, and - means not identified.
+- ± is the spread within a class of orders or graphs.
+- The MPDAG's error is a mean over only the runs in which it identified the effect.
 - The row All sums D_top and SHD, and averages the rest."""
 
 
@@ -71,7 +72,7 @@ def evaluate(
 def _cell(label: str, value: float, spread: float) -> str:
     if value != value:
         return "-"
-    if label.endswith("coverage"):
+    if label.endswith(("coverage", "identified")):
         return f"{value:.0%}"
     digits = 1 if label.endswith(("D_top", "SHD")) else 3
     return f"{value:.{digits}f}" + (f" ± {spread:.{digits}f}" if round(spread, digits) else "")

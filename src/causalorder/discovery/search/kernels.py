@@ -41,7 +41,7 @@ class Model(NamedTuple):
     per_feature: float
     per_term: float
     most_features: int
-    shapes: bool
+    shapes: Flags
     discrete: Flags
     fixed: Flags
     """Children by terms: True where a term is required or forbidden."""
@@ -192,7 +192,7 @@ def shape_credit(model: Model, child: int, terms: Flags) -> float:
     The gain is the negentropy of a kernel density estimate on a grid.
     """
     values, rows = model.values, model.values.shape[1]
-    if not model.shapes or model.discrete[child]:
+    if not model.shapes[child]:
         return 0.0
     chosen, _, loads, weights = _regress(model, child, terms)
     residuals, variance = values[model.starts[child]].copy(), 0.0

@@ -44,11 +44,11 @@ class Score:
         forbidden: Flags,
         penalty: float,
         *,
-        shapes: bool,
+        shapes: Flags,
     ) -> "Score":
         """The score of `table`, where `required` and `forbidden` are edges, row causing column.
 
-        Without `shapes`, all noise is taken to be Gaussian.
+        Noise is taken to be Gaussian, but for the continuous variables marked in `shapes`.
         """
         size = len(table.names)
         required_terms = np.zeros((size, len(features.owners)), dtype=bool)

@@ -1,0 +1,59 @@
+"""Which arrows of the best graph are really decided, and by what. The search itself must point every edge some way."""
+
+import numpy as np
+
+from causalorder.discovery.search.kernels import Flags, Floats, Indices
+from causalorder.discovery.search.score import Score
+from causalorder.meek import cpdag
+
+DECISIVE = 10.0
+"""A difference in BIC that counts as very strong evidence (Kass and Raftery 1995)."""
+
+
+def cells(matrix: Flags) -> list[list[int]]:
+    """The row and column of each True cell."""
+    return np.argwhere(matrix).tolist()
+
+
+def decided_by_data(score: Score, dag: Flags, allowed: Flags) -> Flags:
+    """The CPDAG, plus the directions in which a curve or the shape of the noise fits decisively better.
+
+    That argument needs noise that is added to the effect, so it is not made for a category or a ranked column.
+    """
+    graph, shapes = cpdag(dag, allowed), score.model.shapes
+    if not shapes.any():
+        return graph
+    for cause, effect in cells(dag & graph.T & shapes & shapes[:, None]):
+        shared = dag[:, cause] & dag[:, effect]
+        gains = []
+        for parent, child in ((cause, effect), (effect, cause)):
+            both = shared | (np.arange(len(dag)) == parent)
+            gains.append(score.cost_with_parents(child, shared) - score.cost_with_parents(child, both))
+        graph[effect, cause] = gains[0] < gains[1] + DECISIVE
+    return cpdag(dag, graph)
+
+
+def decided_by_scores(dag: Flags, margins: Floats) -> Flags:
+    """The edges whose ends the scores do not tie: directly, or by placing a third variable between them."""
+    decided = dag & (margins != 0)
+    for cause, effect in cells(dag & ~decided):
+        forward, backward = (
+            ((margins[a] > 0) & (margins[:, b] > 0)).sum() for a, b in ((cause, effect), (effect, cause))
+        )
+        decided[cause, effect] = forward > backward
+    return decided
+
+
+def turned_to_scores(dag: Flags, order: Indices, turnable: Flags) -> tuple[Flags, Indices]:
+    """Reverse the `turnable` arrows for as long as that gives an equivalent graph, and put the order right."""
+    import networkx as nx
+
+    dag = dag.copy()
+    while covered := [
+        (a, b) for a, b in cells(dag & turnable) if np.flatnonzero(dag[:, a] != dag[:, b]).tolist() == [a]
+    ]:
+        a, b = covered[0]
+        dag[a, b], dag[b, a] = False, True
+    graph = nx.DiGraph(cells(dag))
+    graph.add_nodes_from(range(len(dag)))
+    return dag, np.array(list(nx.lexicographical_topological_sort(graph, np.argsort(order).__getitem__)))
