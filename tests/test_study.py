@@ -120,3 +120,36 @@ def test_a_fault_in_an_unused_column_does_not_matter(cli, files, model):
     assert cli("run", *files, *QUESTION, *model, "--json").json["effect"]["rows_used"] == 3000
     TRUTH.data.assign(v0=notes).to_csv(files[2], index=False)
     assert "'see chart'" in cli("run", *files, *QUESTION, *model).err
+
+
+@pytest.mark.parametrize(
+    ("change", "estimation", "cause"),
+    [
+        ({"v0": float("inf")}, {}, "infinite"),
+        ({}, {"estimator": "ipw", "errors": "classical"}, "Classical errors"),
+        ({}, {"estimator": "doubly-robust", "folds": 5000}, "fewer folds"),
+        ({}, {"folds": 2.5}, "whole number of at least 2"),
+    ],
+)
+def test_what_the_analysis_would_refuse_costs_no_question(server, change, estimation, cause):
+    asking = {"model": "openai:scripted", "base_url": server.url}
+    data = TRUTH.data.assign(**change)
+    with pytest.raises(co.InputError, match=cause):
+        co.run_study(quantities(4), data, treatment="v1", outcome="v2", asking=asking, estimation=estimation)
+    assert server.calls == 0
+
+
+def test_what_the_analysis_accepts_is_not_refused_beforehand(server):
+    raised = TRUTH.data["v2"] * TRUTH.total_effect("v1", "v2") > 0
+    data = TRUTH.data.assign(v1=TRUTH.data["v1"] / 100, v2=raised, v3=float("inf"))
+    study = co.run_study(
+        quantities(4),
+        data,
+        treatment="v1",
+        outcome="v2",
+        knowledge=co.Knowledge(tiers=[["v0"], ["v1"], ["v2"], ["v3"]]),
+        asking={"model": "openai:scripted", "base_url": server.url},
+        estimation={"estimator": "standardisation", "measure": "risk-ratio"},
+        learn_graph=False,
+    )
+    assert study.effect.headline.measure == "risk ratio"

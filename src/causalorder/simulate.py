@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from causalorder.arguments import checked_whole
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
 from causalorder.names import MAX_VARIABLES, require_known
@@ -33,8 +33,7 @@ def random_dag(n_variables: int, edges_per_variable: float = 2.0, *, random_stat
     >>> graph.nodes[0], len(graph.edges)
     ('X01', 20)
     """
-    if not isinstance(n_variables, Integral) or not 1 <= n_variables <= MAX_VARIABLES:
-        raise InputError(f"The number of variables must be from 1 to {MAX_VARIABLES:,}, not {n_variables!r}.")
+    checked_whole("The number of variables", n_variables, 1, MAX_VARIABLES)
     if not 0 <= edges_per_variable < np.inf:
         raise InputError(f"The number of edges per variable must be 0 or more, not {edges_per_variable!r}.")
     rng = np.random.default_rng(random_state)
@@ -216,9 +215,7 @@ def _check(
     for edge in dag.edges:
         if not edge.directed:
             raise InputError(f"The edge {edge} has no direction; simulating needs a DAG, so give it one.")
-    most = MAX_CELLS // len(dag.nodes)
-    if not isinstance(n_rows, Integral) or not 1 <= n_rows <= most:
-        raise InputError(f"The number of rows must be a whole number from 1 to {most:,}, not {n_rows!r}.")
+    checked_whole("The number of rows", n_rows, 1, MAX_CELLS // len(dag.nodes))
     if mechanism not in ("linear", "nonlinear"):
         raise InputError(f'mechanism must be "linear" or "nonlinear", not {mechanism!r}.')
     if noise not in ("gaussian", "uniform"):

@@ -11,7 +11,8 @@ import pandas as pd
 from causalorder.arguments import seconds_allowed
 from causalorder.ask import ask_pairs
 from causalorder.display import Displayable
-from causalorder.effects import EffectAnalysis, Method, analyse_effect, estimate_effect
+from causalorder.effects import EffectAnalysis, Method, analyse_effect
+from causalorder.effects.rehearsal import rehearse
 from causalorder.errors import InputError
 from causalorder.knowledge import Knowledge, checked_knowledge
 from causalorder.names import listed, require_known
@@ -98,7 +99,7 @@ def run_study(
     frame = None if data is None else as_frame(data)
     estimation = {"random_state": random_state, **(estimation or {})}
     seconds_allowed(time_limit)
-    _check_question(described, frame, treatment, outcome, estimation)
+    _check_question(described, known, frame, treatment, outcome, estimation)
     if scores is None:
         scores = ask_pairs(described, knowledge=known, **(asking or {}))
     scores = PairScores.from_frame(scores)
@@ -114,6 +115,7 @@ def run_study(
 
 def _check_question(
     variables: Variables,
+    knowledge: Knowledge,
     data: pd.DataFrame | None,
     treatment: str | None,
     outcome: str | None,
@@ -128,11 +130,7 @@ def _check_question(
     for role, name in (("The treatment", treatment), ("The outcome", outcome)):
         require_known([name], data.columns, role, "the data")
         require_known([name], variables.names, role, "the variables")
-    # The crude effect meets any fault in the columns or the options, at the cost of one small regression.
-    others = [name for name in variables.names if name not in (treatment, outcome)]
-    crude = estimation | {"estimator": "regression", "outcome_model": "linear", "treatment_model": "linear"}
-    Method(**estimation)
-    estimate_effect(data, treatment=treatment, outcome=outcome, orders=[treatment, *others, outcome], **crude)
+    rehearse(data, treatment, outcome, variables.names, knowledge, Method(**estimation))
 
 
 def _graph(

@@ -231,3 +231,45 @@ def test_more_terms_than_rows():
     data, _ = many_sets(8, rows=8)
     with pytest.raises(InputError, match="too few to adjust"):
         effect_of(data, list(data))
+
+
+@pytest.mark.parametrize("share", [0.004, 0.02, 0.2])
+def test_blanks_that_follow_the_outcome_cost_no_rows_at_a_light_weight_and_warn_at_a_heavier(share):
+    data = study(4000)
+    data["late"] = data["w"].where(data["y"] < 0.5)
+    result = effect_of(data, Sets([*ORDER, "late"], {("a", "b", "g"): 1 - share, ("a", "b", "g", "late"): share}))
+    if share < 0.025:
+        assert (result.rows_dropped, result.estimate) == (0, approx(effect_of(data).estimate))
+        assert "2.5% of the weight: late" in said(result, "reading")
+    else:
+        assert "put late after t" in said(result, "selection")
+
+
+def test_light_columns_together_cost_few_rows_and_random_blanks_raise_no_alarm():
+    data = study(1000)
+    data.loc[:39, "a"] = data.loc[40:79, "b"] = np.nan
+    result = effect_of(data, Sets(ORDER, {("g",): 0.97, ("a", "g"): 0.02, ("b", "g"): 0.01}))
+    assert result.rows_dropped == 40 and "weight: b" in said(result, "reading")
+    assert not said(effect_of(data), "selection")
+
+
+@pytest.mark.parametrize("estimator", ["regression", "standardisation", "ipw", "doubly-robust"])
+def test_the_e_value_of_a_dose_ignores_its_units(estimator):
+    data = study(2000, "continuous", "binary")
+
+    def figures(factor):
+        checks = effect_of(data.assign(t=data["t"] * factor), estimator=estimator).checks
+        return next(check.figures for check in checks if check.topic == "e-value")
+
+    assert figures(100) == approx(figures(1)) == figures(0.01)
+    per_deviation = effect_of(data.assign(t=data["t"] / data["t"].std(ddof=0)), estimator=estimator)
+    ratio = next(s.estimate for s in per_deviation.summaries if s.measure == "risk ratio")
+    assert figures(1)["estimate"] == approx(ratio + np.sqrt(ratio * (ratio - 1)))
+
+
+@pytest.mark.parametrize("outcome", ["continuous", "binary"])
+def test_folds_ignore_names_units_and_the_order_of_rows(outcome):
+    data = study(outcome=outcome).assign(a=lambda d: 1.0 * (d["a"] > 0), b=lambda d: 1.0 * (d["b"] > 50))
+    changed = data.assign(b=data["b"] * 7 + 1).rename(columns={"a": "z"}).sample(frac=1, random_state=0)
+    found = effect_of(changed, ["z", *ORDER[1:]], estimator="doubly-robust")
+    assert found.estimate == approx(effect_of(data, estimator="doubly-robust").estimate, rel=1e-8)

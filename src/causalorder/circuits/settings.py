@@ -2,10 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
-from causalorder.arguments import checked_number
+from causalorder.arguments import checked_number, checked_whole
 from causalorder.errors import InputError
 from causalorder.knowledge import Knowledge
 from causalorder.names import listed, require_known
@@ -91,7 +90,4 @@ class CircuitSettings:
         return {name: getattr(self, name) for name in names}
 
     def _check_whole(self, name: str, low: int, high: int) -> None:
-        value = getattr(self, name)
-        if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-            raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
-        object.__setattr__(self, name, int(value))
+        object.__setattr__(self, name, checked_whole(name, getattr(self, name), low, high))

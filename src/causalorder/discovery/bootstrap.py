@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import joblib
@@ -22,6 +21,7 @@ from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from causalorder import progress
+from causalorder.arguments import checked_whole, checked_workers
 from causalorder.display import Displayable
 from causalorder.errors import InputError, MissingExtraError
 from causalorder.knowledge import Knowledge
@@ -77,12 +77,10 @@ class EdgeFrequencies(Displayable):
 
 def check_settings(n_resamples: Any, random_state: Any, n_jobs: Any) -> None:
     """Refuse settings that `edge_frequencies` cannot use."""
-    if not isinstance(n_resamples, Integral) or not 1 <= int(n_resamples) <= MOST_RESAMPLES:
-        raise InputError(f"The number of resamples must be from 1 to {MOST_RESAMPLES:,}, not {n_resamples!r}.")
-    if not isinstance(random_state, Integral) or random_state < 0:
-        raise InputError(f"random_state must be a whole number of at least 0, not {random_state!r}.")
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"The number of workers must be a positive whole number, or -1 for all, not {n_jobs!r}.")
+    checked_whole("The number of resamples", n_resamples, 1, MOST_RESAMPLES)
+    checked_whole("random_state", random_state, 0)
+    if n_jobs is not None:
+        checked_workers(n_jobs)
 
 
 def edge_frequencies(

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from causalorder.arguments import checked_number, seconds_allowed
+from causalorder.arguments import checked_number, checked_whole, seconds_allowed
 from causalorder.discovery.colliders import find_colliders
 from causalorder.discovery.independence.choice import TestSetting, chosen_test
 from causalorder.discovery.learner import Learner
 from causalorder.discovery.orientation import break_forced_cycles, orient
 from causalorder.discovery.skeleton import SeparatingSets, Skeleton
-from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
 from causalorder.knowledge import Knowledge, Pair, checked_knowledge
 from causalorder.names import checked_names, counted, listed
@@ -76,11 +74,9 @@ class SkeletonLearner(Learner):
         """Find the edges."""
         alpha = checked_number("alpha", self.alpha, 0, 1, inclusive=False)
         seconds = seconds_allowed(self.time_limit)
-        depth = sys.maxsize if self.max_depth is None else self.max_depth
-        if not isinstance(depth, Integral) or depth < 0:
-            raise InputError(f"max_depth must be a whole number of at least 0, or None, not {depth!r}.")
+        depth = sys.maxsize if self.max_depth is None else checked_whole("max_depth", self.max_depth, 0)
         test, names = chosen_test(self.test, table), table.names
-        skeleton = Skeleton(test, names, knowledge, alpha=alpha, max_depth=int(depth), time_limit=seconds)
+        skeleton = Skeleton(test, names, knowledge, alpha=alpha, max_depth=depth, time_limit=seconds)
         if cyclic := break_forced_cycles(skeleton):
             shown = _joined(names, cyclic, "->")
             self.notes_.append(f"Left out, because the only direction the knowledge allows closes a cycle: {shown}.")

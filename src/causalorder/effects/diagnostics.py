@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causalorder.effects.check import Check
 from causalorder.effects.fitting import FittedSets
+from causalorder.effects.influence import Fits
 from causalorder.effects.method import Method
-from causalorder.effects.mixture import TAIL, Summary
+from causalorder.effects.mixture import Estimates, Summary
 from causalorder.effects.predecessors import Predecessors
-from causalorder.effects.sample import NEGLIGIBLE, Floats, Sample
+from causalorder.effects.rows import FEW_ROWS, NEGLIGIBLE, TAIL
+from causalorder.effects.sample import Floats, Sample
+from causalorder.effects.standardisation import standardise
 from causalorder.effects.weighting import Assignment, assignment
 from causalorder.effects.wording import numbers, percent
 from causalorder.names import listed
@@ -38,7 +42,8 @@ def all_checks(
     if len(fitted) and sample.event is None and method.estimator in ("regression", "standardisation"):
         yield from _curvature(sample, fitted[0])
     if len(fitted):
-        yield from _e_values(sample, summaries)
+        by_dose = sample.event is not None and not sample.levels
+        yield from _e_values(sample, _ratio_per_deviation(sample, method, sets) if by_dose else summaries)
 
 
 def unmeasured(sample: Sample, source: Predecessors) -> dict[str, float]:
@@ -68,7 +73,7 @@ def _rows(sample: Sample, method: Method) -> Iterator[Check]:
             f"{used:,} rows were used and {dropped:,} dropped, for {listed(reasons)}. The same rows serve every "
             "adjustment set; the estimate is biased if the effect differs in the rows dropped."
         )
-    yield Check("rows", text, dropped > 0.05 * sample.rows_given, {"used": used, "dropped": dropped})
+    yield Check("rows", text, dropped > FEW_ROWS * sample.rows_given, {"used": used, "dropped": dropped})
     counts = [
         (int((sample.arms == arm).sum()), f"rows have {sample.treatment} = {level}")
         for arm, level in enumerate(sample.levels)
@@ -195,6 +200,25 @@ def _curvature(sample: Sample, members: NDArray[np.bool_]) -> Iterator[Check]:
         yield Check("curvature", text, True)
 
 
+def _ratio_per_deviation(sample: Sample, method: Method, sets: FittedSets) -> list[Summary]:
+    """The risk ratio for one more standard deviation of a continuous treatment, if its risks are in range.
+
+    A ratio per unit does not compound, so it cannot be raised to a power: straight lines are extended, and logistic
+    models are asked again.
+    """
+    values, variances, covariances, freedom = sets.fits
+    steps = np.array([1.0, sample.scales[-2]])
+    fits = Fits(values * steps, variances * steps**2, covariances * steps, freedom)
+    if method.estimator == "standardisation":
+        in_deviations = replace(sample, scales=np.ones_like(sample.scales))
+        for row in np.flatnonzero(sets.estimable & ~sets.outcome_first):
+            for whole, part in zip(fits[:3], standardise(in_deviations, sets.members[row])[:3], strict=True):
+                whole[row] = part[0]
+    ratios = Estimates.of(replace(sets, fits=fits), "risk ratio")
+    in_range = sets.weights @ (sets.estimable & ~ratios.defined) < TAIL / 10
+    return [ratios.summary(0, "per standard deviation", sets)] if in_range else []
+
+
 def _e_values(sample: Sample, summaries: Sequence[Summary]) -> Iterator[Check]:
     """For a continuous outcome, a standardised difference d counts as a risk ratio of exp(0.91 d)."""
     dose = 1.0 if sample.levels else sample.scales[-2]
@@ -203,7 +227,7 @@ def _e_values(sample: Sample, summaries: Sequence[Summary]) -> Iterator[Check]:
         if summary.measure == "mean difference":
             logs = 0.91 * dose * ends / math.sqrt(sample.mean(sample.columns[-1] ** 2))
         elif summary.measure == "risk ratio":
-            logs = dose * np.log(np.maximum(ends, 1e-300))
+            logs = np.log(np.maximum(ends, 1e-300))
         else:
             continue
         point, low, high = np.clip(logs, -50, 50)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder import logistic
 from causalorder.effects import models
 from causalorder.effects.influence import Fits
 from causalorder.effects.method import Method
@@ -59,7 +60,7 @@ def cross_fit(sample: Sample, members: NDArray[np.bool_], method: Method) -> Fit
     design = models.with_intercept(features)
     for arm, predicted in enumerate(outcome):
         slopes = weights * np.abs(predicted * (1 - predicted)) if events else weights
-        information = models.gram(design, slopes * inside[arm]) + np.eye(len(design))
+        information = logistic.gram(design, slopes * inside[arm]) + np.eye(len(design))
         bridge = np.linalg.solve(information, design @ (slopes * (1 - inverse[arm]))) @ design
         influence[arm] += inside[arm] * bridge * (y - predicted)
     return Fits.from_means(sample, (modelled + correction).ravel(), weights * influence / n)
@@ -102,6 +103,7 @@ def _predictions(
         return learner_predictions(model, seen.T, target, classes, sampling, unseen.T, method.random_state)
     seen, unseen = models.with_intercept(seen), models.with_intercept(unseen)
     if classes:  # a mild ridge, since a rare category often separates within a fold
-        return models.probabilities(models.fit_logistic(seen, target.astype(np.intp), classes, weights, 1.0), unseen)
+        fit = logistic.fit_logistic(seen, target.astype(np.intp), classes, weights, 1.0)
+        return logistic.probabilities(fit.coefficients, unseen)
     centre = target.mean()
     return (models.fit_linear(seen, target - centre, weights) @ unseen + centre)[None]

@@ -16,9 +16,10 @@ from causalorder.effects.check import Check
 from causalorder.effects.diagnostics import all_checks, unmeasured
 from causalorder.effects.fitting import FittedSets, Fitter
 from causalorder.effects.method import Method
-from causalorder.effects.mixture import TAIL, Estimates, Summary
+from causalorder.effects.mixture import Estimates, Summary
 from causalorder.effects.predecessors import Predecessors
 from causalorder.effects.questions import Question, next_questions
+from causalorder.effects.rows import TAIL
 from causalorder.effects.sample import Sample
 from causalorder.errors import InputError
 

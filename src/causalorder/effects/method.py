@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
+from causalorder.arguments import checked_whole, checked_workers
 from causalorder.errors import InputError
 from causalorder.names import require_known
 
@@ -71,11 +71,9 @@ class Method:
             elif isinstance(model, type) or not hasattr(model, "fit"):
                 raise InputError(f"{option} must be a scikit-learn learner such as Ridge(), not {model!r:.60}.")
         for option, least in (("folds", 2), ("max_sets", 5), ("random_state", 0)):
-            value = getattr(self, option)
-            if not (isinstance(value, Integral) and int(value) >= least) and (option, value) != ("max_sets", None):
-                raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
-        if not isinstance(self.n_jobs, Integral) or self.n_jobs == 0:
-            raise InputError(f"n_jobs must be a number of workers, or -1 for all cores, not {self.n_jobs!r}.")
+            if option != "max_sets" or self.max_sets is not None:
+                checked_whole(option, getattr(self, option), least)
+        checked_workers(self.n_jobs)
         if self.uses_learners and self.estimator != "doubly-robust":
             raise InputError('Only the estimator "doubly-robust" uses learners; choose it, or give none.')
         if self.interactions and self.estimator in ("ipw", "doubly-robust"):

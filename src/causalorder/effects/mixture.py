@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, stdtrit
 
 from causalorder.effects.fitting import FittedSets
+from causalorder.effects.rows import TAIL
 from causalorder.effects.sample import Floats
 
-TAIL = 0.025
 _Z = float(ndtri(1 - TAIL))
 _SMALLEST_RISK = 1e-7
 

@@ -6,9 +6,9 @@ DAGs are never listed.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
 from typing import Any
 
+from causalorder.bitsets import members, reached
 from causalorder.effects.check import Check
 from causalorder.errors import InputError
 from causalorder.graph import CausalGraph, Edge
@@ -52,10 +52,15 @@ def _possible_parents(graph: CausalGraph, treatment: str, outcome: str) -> list[
             causes[edge.effect].add(edge.cause)
         elif treatment in (edge.cause, edge.effect):
             open_edges[edge.effect if edge.cause == treatment else edge.cause] = edge
-    certain = _ancestry([treatment], causes) - {treatment}
+    bit = {name: 1 << i for i, name in enumerate(graph.nodes)}
+    masks = [sum(bit[cause] for cause in causes[name]) for name in graph.nodes]
+    ancestry = {
+        name: {graph.nodes[i] for i in members(reached(bit[name], masks, (1 << len(masks)) - 1))}
+        for name in (treatment, *open_edges)
+    }
+    certain = ancestry[treatment] - {treatment}
     if any(treatment in causes[name] for name in certain):
         raise InputError(f"The graph has a directed cycle through {treatment!r}; remove one of its edges.")
-    ancestry = {name: _ancestry([name], causes) for name in open_edges}
     # An open neighbour that is an ancestor must be a parent, and one that is a descendant cannot be.
     found = [frozenset(causes[treatment] | (certain & open_edges.keys()))]
     free = [name for name in open_edges if name not in certain and treatment not in ancestry[name]]
@@ -70,14 +75,3 @@ def _possible_parents(graph: CausalGraph, treatment: str, outcome: str) -> list[
             )
     through = {name for name in open_edges if outcome in ancestry[name]}
     return [parents | {outcome} if outcome in certain or parents & through else parents for parents in found]
-
-
-def _ancestry(names: Iterable[str], causes: Mapping[str, set[str]]) -> set[str]:
-    """The names themselves, and everything with a directed path to one of them."""
-    reached = set(names)
-    frontier = list(reached)
-    while frontier:
-        new = causes[frontier.pop()] - reached
-        reached |= new
-        frontier.extend(new)
-    return reached

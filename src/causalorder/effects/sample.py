@@ -8,21 +8,18 @@ from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from causalorder.effects import encoding
 from causalorder.effects.check import Check
 from causalorder.effects.method import Method
 from causalorder.effects.predecessors import Predecessors
+from causalorder.effects.rows import TAIL, not_worth_their_blanks, selection_checks, usable_rows
 from causalorder.errors import InputError
 from causalorder.names import checked_names, listed, require_known
 from causalorder.table import DataTable, as_frame
 
 Floats = NDArray[np.float64]
-
-NEGLIGIBLE = 0.001
-"""A column with blanks is left out, rather than cost rows, when it is adjusted for with less weight than this."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,10 +111,11 @@ def prepare(data: Any, answers: Sequence[Predecessors], method: Method) -> Sampl
     kinds = dict.fromkeys(method.categorical, "discrete") | dict.fromkeys(sampling, "continuous")
     read = [treatment, outcome, *measured, *sampling]
     table = DataTable.of(frame, columns=read, column_types=kinds, infer=False)
-    skipped = [name for name in measured if name in table.missing and wanted[name] < NEGLIGIBLE and name not in design]
+    skipped = not_worth_their_blanks(table, {name: wanted[name] for name in measured if name not in design})
     covariates = tuple(name for name in measured if name not in skipped)
     table = table.select(set(read) - set(skipped)) if skipped else table
-    table, blanks, cluster_starts = _usable_rows(table, frame, method)
+    selection = list(selection_checks(table, treatment, outcome, covariates, wanted, method.event))
+    table, blanks, cluster_starts = usable_rows(table, frame, method, (outcome, treatment))
     numbers = dict(zip(table.names, table.matrix().T, strict=True))
     for role, name in (("treatment", treatment), ("outcome", outcome)):
         if numbers[name].min() == numbers[name].max():
@@ -159,7 +157,7 @@ def prepare(data: Any, answers: Sequence[Predecessors], method: Method) -> Sampl
         len(frame),
         blanks,
         tuple(sorted(wanted.keys() - set(measured))),
-        tuple(notes),
+        (*selection, *notes),
     )
 
 
@@ -179,7 +177,8 @@ def _notes(
     if others := sorted(present - ordered):
         yield Check("reading", f"Columns with no place in the order were not used: {listed(others, most=5)}.")
     if skipped:
-        yield Check("reading", f"Not adjusted for, having blanks and under 0.1% of the weight: {listed(skipped)}.")
+        text = f"Not adjusted for, having blanks that would cost rows and under {TAIL:.1%} of the weight"
+        yield Check("reading", f"{text}: {listed(skipped)}.")
     if coded:
         text = f"Read as amounts, though they hold only a few whole numbers: {listed(coded)}."
         yield Check("reading", f"{text} If those are codes, declare them categorical.", treatment in coded)
@@ -190,40 +189,6 @@ def lookalikes(names: Collection[str], columns: Collection[str]) -> dict[str, st
     unused = {column.casefold(): column for column in sorted(set(columns) - set(names))}
     matches = {name: get_close_matches(name.casefold(), unused, 1, 0.8) for name in sorted(set(names) - set(columns))}
     return {name: unused[found[0]] for name, found in matches.items() if found}
-
-
-def _usable_rows(
-    table: DataTable, frame: pd.DataFrame, method: Method
-) -> tuple[DataTable, dict[str, int], NDArray[np.intp] | None]:
-    blanks = dict(table.missing)
-    usable = np.ones(table.n_rows, dtype=bool)
-    for name in blanks:
-        usable &= ~np.isnan(table.numbers(name))
-    if method.weights is not None:
-        if (table.numbers(method.weights) < 0).any():
-            raise InputError(f"The sampling weights {method.weights!r} include a negative number; correct it.")
-        usable &= table.numbers(method.weights) > 0
-    if method.cluster is not None:
-        clusters = pd.factorize(frame[method.cluster], sort=True)[0]
-        if unassigned := int((clusters < 0).sum()):
-            blanks[method.cluster] = unassigned
-        usable &= clusters >= 0
-    rows = np.flatnonzero(usable)
-    if len(rows) < 3:
-        fix = f"{max(blanks, key=blanks.__getitem__)!r} has the most blanks" if blanks else "give more rows"
-        raise InputError(f"Only {len(rows)} of {table.n_rows:,} rows can be used; {fix}.")
-    if method.estimator == "doubly-robust":  # folds and learners must not see the order of the rows
-        digests = pd.util.hash_pandas_object(table.frame[list(table.names)], index=False).to_numpy()
-        rows = rows[np.argsort(digests[rows], kind="stable")]
-    elif method.cluster is None and usable.all():
-        return table, blanks, None
-    if method.cluster is None:
-        return table.take(rows), blanks, None
-    rows = rows[np.argsort(clusters[rows], kind="stable")]
-    starts = np.flatnonzero(np.diff(clusters[rows], prepend=-1))
-    if len(starts) < 2:
-        raise InputError(f"All rows are in one cluster of {method.cluster!r}; clustered errors need many.")
-    return table.take(rows), blanks, starts
 
 
 def _standardised(values: Sequence[NDArray[Any]], weights: Floats) -> tuple[Floats, Floats, Floats]:

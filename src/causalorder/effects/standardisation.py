@@ -7,6 +7,7 @@ both the fitted model and the sampling of the covariates.
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder import logistic
 from causalorder.effects import models
 from causalorder.effects.influence import Fits
 from causalorder.effects.sample import Floats, Sample
@@ -25,22 +26,22 @@ def standardise(sample: Sample, members: NDArray[np.bool_]) -> Fits:
     if sample.event is None:
         coefficients = models.fit_linear(design, sample.columns[-1], weights)
     else:
-        coefficients = models.fit_logistic(design, y.astype(np.intp), 2, weights)
+        coefficients = logistic.fit_logistic(design, y.astype(np.intp), 2, weights).coefficients
 
     def predict(design: Floats) -> tuple[Floats, Floats]:
         """Predictions, and their weighted slopes against the linear predictor."""
         if sample.event is None:
             return coefficients @ design + sample.centres[-1], weights
-        risks = models.probabilities(coefficients, design)[1]
+        risks = logistic.probabilities(coefficients, design)[1]
         return risks, weights * risks * (1 - risks)
 
-    information = models.gram(design, weights)
+    information = logistic.gram(design, weights)
     eigenvalues, axes = np.linalg.eigh(information)
     undetermined = axes[:, eigenvalues < 1e-11 * eigenvalues[-1]]
     parameters = len(design) - undetermined.shape[1]
     fitted, slopes = predict(design)
     if sample.event is not None:
-        information = models.gram(design, slopes)
+        information = logistic.gram(design, slopes)
     predictions, gradients = [], []
     for treated in _interventions(sample):
         changed = design_at(treated)

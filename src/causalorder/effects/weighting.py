@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder import logistic
 from causalorder.effects import models
 from causalorder.effects.influence import Fits
 from causalorder.effects.sample import Floats, Sample
@@ -36,8 +37,8 @@ def assignment(sample: Sample, members: NDArray[np.bool_]) -> Assignment:
     """Model the treatment on one adjustment set: logistic for categories, and normal for an amount."""
     design = models.with_intercept(sample.adjusting(members))
     if sample.levels:
-        chances = models.probabilities(
-            models.fit_logistic(design, sample.arms, len(sample.levels), sample.weights), design
+        chances = logistic.probabilities(
+            logistic.fit_logistic(design, sample.arms, len(sample.levels), sample.weights).coefficients, design
         )
         shares = np.bincount(sample.arms, sample.weights) / sample.n_rows
         own = chances[sample.arms, np.arange(sample.n_rows)]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from causalorder.compiled import kernel
 from causalorder.discovery.search.kernels import SINGULAR, Flags, Floats, Indices, Model
+from causalorder.logistic import fit_logistic
 from causalorder.table import DataTable
 
 _RIDGE = 1e-3
@@ -62,8 +63,7 @@ class Categories:
         widths = np.diff(model.starts)
         chosen = np.repeat(terms, widths)
         design = np.vstack([np.ones(self.codes.shape[1]), model.values[chosen]])
-        observed = self.codes[child] == np.arange(1, classes + 1)[:, None]
-        deviance, coefficients, fitted = _logistic(design, observed)
+        coefficients, deviance, fitted = fit_logistic(design, self.codes[child], classes + 1, design[0], _RIDGE)
         prices = model.per_feature * classes * widths + model.per_term
         cost = deviance + model.per_feature * classes + prices[terms].sum()
         if wanted.any():
@@ -72,6 +72,7 @@ class Categories:
             shared = model.gram[chosen]
             precision = np.linalg.inv(shared[:, chosen] + SINGULAR * np.eye(len(shared)))
             spread = np.maximum(1 - (shared * (precision @ shared)).sum(axis=0), 1e-6)
+            observed = self.codes[child] == np.arange(1, classes + 1)[:, None]
             slopes = (observed - fitted) @ model.values.T
             effects = -2 * (slopes * np.linalg.solve(information, slopes)).sum(axis=0) / spread
             weights = coefficients[:, 1:]
@@ -80,36 +81,6 @@ class Categories:
             room = terms | ((prices < deviance) & (len(shared) + widths <= model.most_features))
             np.minimum(neighbours, guesses, out=neighbours, where=wanted & room)
         return float(cost)
-
-
-def _logistic(design: Floats, observed: Flags) -> tuple[float, Floats, Floats]:
-    """Deviance, coefficients and fitted probabilities of all classes but the first, by damped Newton steps."""
-    classes, size = len(observed), len(design)
-
-    def evaluate(coefficients: Floats) -> tuple[float, Floats]:
-        odds = coefficients @ design
-        top = np.maximum(odds.max(axis=0), 0.0)
-        raised = np.exp(odds - top)
-        total = raised.sum(axis=0) + np.exp(-top)
-        misfit = 2 * ((np.log(total) + top).sum() - np.vdot(odds, observed))
-        return misfit + _RIDGE * np.vdot(coefficients, coefficients), raised / total
-
-    coefficients, counts = np.zeros((classes, size)), observed.sum(axis=1)
-    coefficients[:, 0] = np.log(counts / (design.shape[1] - counts.sum()))
-    deviance, fitted = evaluate(coefficients)
-    for _ in range(50):
-        gradient = ((observed - fitted) @ design.T - _RIDGE * coefficients).ravel()
-        weighted = (fitted[:, None] * design).reshape(classes * size, -1)
-        hessian = _RIDGE * np.eye(len(weighted)) - weighted @ weighted.T
-        for start in range(0, len(weighted), size):
-            hessian[start : start + size, start : start + size] += weighted[start : start + size] @ design.T
-        step = np.linalg.solve(hessian, gradient).reshape(classes, size)
-        if np.vdot(step, gradient) < 1e-7 + 1e-12 * deviance:
-            break
-        while (trial := evaluate(coefficients + step))[0] > deviance:
-            step /= 2
-        coefficients, (deviance, fitted) = coefficients + step, trial
-    return deviance, coefficients, fitted
 
 
 @kernel
