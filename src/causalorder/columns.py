@@ -81,7 +81,7 @@ def _read_labels(
         column = column.map(str, na_action="ignore")
     codes, found = pd.factorize(column, sort=True)
     labels = pd.Series(found.tolist(), dtype=object)
-    blank = np.array([isinstance(label, str) and not label.strip() for label in labels], dtype=bool)
+    blank = np.array([isinstance(label, str) and label.strip() in ("", ".") for label in labels], dtype=bool)
     parsed = _parsed(labels)
     mostly_numbers = not is_categorical and parsed.count() > max(MOST_INFERRED_LEVELS, len(labels) / 2)
     if declared == "continuous" or (declared is None and mostly_numbers and (infer or parsed.hasnans)):

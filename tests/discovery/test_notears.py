@@ -114,3 +114,9 @@ def test_categories_are_not_silently_taken_for_amounts():
     with pytest.raises(co.InputError, match="'G' has 3 categories"):
         co.NOTEARS().fit(chain().assign(G=np.array(["a", "b", "c"])[codes]))
     assert "G were read as amounts" in co.NOTEARS().fit(chain().assign(G=codes)).notes_[0]
+
+
+def test_an_empty_graph_points_to_the_settings():
+    data = simulate([("a", "b")], weights=(1, 1)).data
+    assert any("--threshold" in note and "--l1" in note for note in co.NOTEARS(threshold=5).fit(data).notes_)
+    assert not any("--threshold" in note for note in co.NOTEARS().fit(data).notes_)

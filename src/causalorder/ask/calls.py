@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
+from causalorder.errors import InputError
+
 Message = tuple[str, str]
 """A role ("system", "user" or "assistant") and its text."""
 
@@ -49,6 +51,13 @@ class Reply:
     finish: str = "stop"
     thinking: str = ""
     tokens: Sequence[Token] = ()
+
+    def __post_init__(self) -> None:
+        for part in ("text", "thinking"):  # client libraries give None for an empty reply
+            if (value := getattr(self, part)) is None:
+                object.__setattr__(self, part, "")
+            elif not isinstance(value, str):
+                raise InputError(f"A Reply's {part} is {value!r:.60}; give the model's words as a string.")
 
 
 class Receiver(Protocol):

@@ -133,6 +133,11 @@ class NOTEARS(Learner):
             self.notes_.append(f"NOTEARS did not converge within its time limit of {self.time_limit:g} s; allow more.")
         elif not self.converged_:
             self.notes_.append(f"NOTEARS did not converge: its constraint is {self.constraint_:.2g} rather than 0.")
+        if not edges:
+            self.notes_.append(
+                f"No weight reached the threshold of {self.threshold:g}, which does not show that the variables are "
+                "unrelated; to find weaker edges, lower threshold (--threshold) and l1 (--l1)."
+            )
         if arrows := [str(edge) for edge in edges if edge.note == "undecidable"]:
             self.notes_.append(f"The correlations fit either direction of {listed(arrows)} equally well.")
         if not self.standardize:

@@ -4,12 +4,14 @@ from causalorder.io.cells import split_names
 from causalorder.io.files import check_outputs, read_text, write_atomically
 from causalorder.io.graphs import graph_format, read_graph, write_graph
 from causalorder.io.knowledge import knowledge_line, read_knowledge, write_knowledge
+from causalorder.io.replacing import check_replaceable
 from causalorder.io.scores import check_scores_name, read_scores, write_scores
 from causalorder.io.tables import read_table, read_table_for, write_table
 from causalorder.io.variables import read_variables, variables_template
 
 __all__ = [
     "check_outputs",
+    "check_replaceable",
     "check_scores_name",
     "graph_format",
     "knowledge_line",

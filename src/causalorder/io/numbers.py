@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from causalorder.errors import InputError
 
-MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+MISSING = frozenset({"", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
 """Missing in any column. Words such as None, which can be a category, are missing only among numbers."""
 _NO_NUMBER = {text.casefold() for text in MISSING} | {
     "none",
     "missing",
     "n.a.",
-    ".",
     "?",
     "-",
     "--",

@@ -29,6 +29,7 @@ def ask(
 
     io.check_outputs([output], [variables, knowledge, store_path(asking["store"])])
     io.check_scores_name(output)
+    io.check_replaceable(output, "scores")
     described, known = io.read_variables(variables), options.knowledge_from(knowledge)
     if dry_run:
         views.show_plan(plan_asking(described, knowledge=known, **asking), as_json=as_json)

@@ -85,6 +85,7 @@ def circuit(
     if output is not None and len(tasks) * len(methods) > 1:
         raise InputError("--output writes one graph; give one task and one method, or use --json.")
     io.check_outputs([output, plot, report], [*map(Path, tasks), reference, second_template, knowledge])
+    io.check_replaceable(output, "a graph")
     if output is not None:
         io.graph_format(output)
     if plot is not None:

@@ -1,11 +1,15 @@
 """`causalorder compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from causalorder.cli import options, terminal
+from causalorder.errors import InputError
+
+if TYPE_CHECKING:
+    from causalorder.graph import CausalGraph
 
 
 def compare(
@@ -17,15 +21,12 @@ def compare(
 ) -> None:
     """Measure a learned graph against the true one: SHD, D_top, precision and recall."""
     from causalorder import io, metrics
-    from causalorder.errors import InputError
     from causalorder.orders import optimal_orders
 
     if knowledge and not orders:
         raise InputError("--knowledge binds orders, not a finished graph; add --orders or leave it out.")
     truth = io.read_graph(true)
-    found = (
-        optimal_orders(io.read_scores(learned), options.knowledge_from(knowledge)) if orders else io.read_graph(learned)
-    )
+    found = optimal_orders(io.read_scores(learned), options.knowledge_from(knowledge)) if orders else _graph(learned)
     spreads = {
         "shd": ("SHD (edges to add, remove or reverse)", metrics.shd(found, truth)),
         "d_top": ("D_top (true edges not placed cause first)", metrics.d_top(found, truth)),
@@ -53,3 +54,16 @@ def compare(
     if any(spread.sd for _, spread in spreads.values()):
         members = "best orders" if orders else "DAGs that the undirected edges allow"
         terminal.say(f"\nMean ± standard deviation over {'all' if exact else 'a sample of'} the {members}.")
+
+
+def _graph(path: Path) -> "CausalGraph":
+    from causalorder import io
+
+    try:
+        return io.read_graph(path)
+    except InputError as error:
+        try:
+            io.read_scores(path)
+        except InputError:
+            raise error from None
+        raise InputError(f"{path} holds scores, not a graph; add --orders to judge their best orders.") from None

@@ -24,6 +24,7 @@ def convert(
     from causalorder import io
 
     io.check_outputs([output], [source])
+    io.check_replaceable(output, "a graph")
     chosen = io.graph_format(output, format)
     graph = io.read_graph(source)
     io.write_graph(graph, output, chosen)

@@ -74,6 +74,7 @@ def discover(
     from causalorder.io.graphs import graph_format
 
     io.check_outputs([output, report], [data, scores, knowledge])
+    io.check_replaceable(output, "a graph")
     if output is not None:
         graph_format(output)
     if bootstrap is None and (jobs is not None or scheduler is not None):

@@ -23,4 +23,5 @@ def pool(
 
     io.check_outputs([output], scores)
     io.check_scores_name(output)
+    io.check_replaceable(output, "scores")
     deliver_scores(pool_scores(map(io.read_scores, scores), weights=weight or None), output, as_json=as_json)

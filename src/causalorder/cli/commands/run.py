@@ -50,6 +50,7 @@ def run(
 
     io.check_outputs([output, report], [variables, data, knowledge, scores, store_path(asking["store"])])
     io.check_scores_name(output)
+    io.check_replaceable(output, "scores")
     described = io.read_variables(variables, options.names_from(columns) or None)
     known = options.knowledge_from(knowledge)
     if dry_run:

@@ -38,6 +38,8 @@ def simulate(
     from causalorder.simulate import random_dag, simulate
 
     io.check_outputs([output, truth], [graph])
+    io.check_replaceable(output, "simulated data")
+    io.check_replaceable(truth, "a graph")
     if truth is not None:
         graph_format(truth)
     if graph is not None and variables is None and edges_per_variable is None:
