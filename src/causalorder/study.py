@@ -95,22 +95,38 @@ def run_study(
         random_state: The seed of the graph search and of the estimator.
     """
     described = Variables.of(variables)
-    known = described.knowledge | checked_knowledge(knowledge, described.names, "the variables")
     frame = None if data is None else as_frame(data)
     estimation = {"random_state": random_state, **(estimation or {})}
-    seconds_allowed(time_limit)
-    _check_question(described, known, frame, treatment, outcome, estimation)
+    known = check_study(described, frame, treatment, outcome, knowledge, scores, estimation, time_limit)
     if scores is None:
         scores = ask_pairs(described, knowledge=known, **(asking or {}))
-    scores = PairScores.from_frame(scores)
-    require_known(described.names, scores.names, "The variable", "the scores")
-    require_known(scores.names, described.names, "The scores' variable", "the variables")
-    best = optimal_orders(scores, known, time_limit)
+    best = optimal_orders(PairScores.from_frame(scores), known, time_limit)
     graph, notes = (None, ()) if frame is None or not learn_graph else _graph(frame, best, estimation, time_limit)
     effect = None
     if treatment is not None and outcome is not None:
         effect = analyse_effect(frame, treatment=treatment, outcome=outcome, best=best, graph=graph, **estimation)
     return Study(best, effect, graph, notes)
+
+
+def check_study(
+    variables: Variables,
+    data: pd.DataFrame | None,
+    treatment: str | None,
+    outcome: str | None,
+    knowledge: Knowledge | None,
+    scores: PairScores | pd.DataFrame | None,
+    estimation: dict[str, Any],
+    time_limit: float,
+) -> Knowledge:
+    """Refuse whatever can be refused without asking, and return the knowledge together with the tiers."""
+    known = variables.knowledge | checked_knowledge(knowledge, variables.names, "the variables")
+    seconds_allowed(time_limit)
+    _check_question(variables, known, data, treatment, outcome, estimation)
+    if scores is not None:
+        names = PairScores.from_frame(scores).names
+        require_known(variables.names, names, "The variable", "the scores")
+        require_known(names, variables.names, "The scores' variable", "the variables")
+    return known
 
 
 def _check_question(
@@ -130,7 +146,7 @@ def _check_question(
     for role, name in (("The treatment", treatment), ("The outcome", outcome)):
         require_known([name], data.columns, role, "the data")
         require_known([name], variables.names, role, "the variables")
-    rehearse(data, treatment, outcome, variables.names, knowledge, Method(**estimation))
+    rehearse(data, treatment, outcome, variables.names, knowledge, Method.of(estimation))
 
 
 def _graph(

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from causalorder.display import Displayable
-from causalorder.effects.check import Check
+from causalorder.effects.check import Check, beyond_headline
 from causalorder.effects.effect import Effect
 from causalorder.effects.fitting import Fitter
 from causalorder.effects.method import Method
@@ -64,6 +64,11 @@ class EffectAnalysis(Displayable):
         return self.headline.interval
 
     @property
+    def estimand(self) -> str:
+        """What is estimated, in words."""
+        return self.headline.estimand
+
+    @property
     def rows_used(self) -> int:
         """The rows that every answer was fitted on."""
         return self.headline.rows_used
@@ -98,7 +103,8 @@ class EffectAnalysis(Displayable):
 
     def __repr__(self) -> str:
         lines = [effect.headline for effect in self.answers.values()]
-        return "\n".join([*lines, *self.reasons.values(), *map(str, self.questions[:1])])
+        warnings = (f"Warning: {check}" for check in beyond_headline(self.checks))
+        return "\n".join([*lines, *self.reasons.values(), *map(str, self.questions[:1]), *warnings])
 
 
 def warnings_beside(headline: Effect, others: Iterable[Effect]) -> Iterator[Check]:
@@ -131,7 +137,7 @@ def analyse_effect(
         graph: A `CausalGraph` or a fitted learner, to answer from as well.
         time_limit: Seconds for finding the best orders.
     """
-    method, treatment, outcome = Method(**options), str(treatment), str(outcome)
+    method, treatment, outcome = Method.of(options), str(treatment), str(outcome)
     data = as_frame(data)
     require_known([treatment], data.columns, "The treatment", "the data")
     require_known([outcome], data.columns, "The outcome", "the data")

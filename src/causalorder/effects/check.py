@@ -1,6 +1,6 @@
 """One finding about an estimate."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -20,3 +20,8 @@ class Check:
 
     def __str__(self) -> str:
         return self.text
+
+
+def beyond_headline(checks: Iterable[Check]) -> list[Check]:
+    """The warnings to show beside a headline, which already tells of orders with the outcome first."""
+    return [check for check in checks if check.warning and check.topic != "outcome first"]

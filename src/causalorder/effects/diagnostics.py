@@ -101,7 +101,7 @@ def _orders(sample: Sample, source: Predecessors, sets: FittedSets, leading: Seq
             yield Check(
                 "sign",
                 f"The sign depends on the order: {percent(summary.positive)} of the weight says that {treatment} "
-                f"({summary.contrast}) raises {outcome}, and {percent(summary.negative)} that it lowers it.",
+                f"({summary.contrast}) raises {sample.target}, and {percent(summary.negative)} that it lowers it.",
                 True,
             )
     if share := float(sets.weights @ sets.outcome_first):

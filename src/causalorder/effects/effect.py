@@ -12,7 +12,7 @@ import pandas as pd
 
 from causalorder.display import Displayable
 from causalorder.effects import wording
-from causalorder.effects.check import Check
+from causalorder.effects.check import Check, beyond_headline
 from causalorder.effects.diagnostics import all_checks, unmeasured
 from causalorder.effects.fitting import FittedSets, Fitter
 from causalorder.effects.method import Method
@@ -40,7 +40,7 @@ def estimate_effect(data: Any, *, treatment: str, outcome: str, orders: Any, **o
     >>> round(estimate_effect(data, treatment="t", outcome="y", orders=["z", "t", "y"]).estimate, 6)
     2.0
     """
-    method = Method(**options)
+    method = Method.of(options)
     source = Predecessors.of(orders, str(treatment), str(outcome))
     return Effect.of(Fitter(data, [source], method), source)
 
@@ -119,6 +119,16 @@ class Effect(Displayable):
         return self.summaries[0].measure
 
     @property
+    def target(self) -> str:
+        """The outcome, with its event unless that is plainly 1 or true: "death = survived"."""
+        return self._sample.target
+
+    @property
+    def of_event(self) -> str:
+        """What follows a measure in a label: " of death = survived", or nothing if the event is obvious."""
+        return f" of {self.target}" * (self.target != self.outcome)
+
+    @property
     def contrasts(self) -> tuple[str, ...]:
         """The comparisons, such as "high vs none"."""
         return self._sample.contrasts
@@ -166,7 +176,7 @@ class Effect(Displayable):
     @property
     def headline(self) -> str:
         """The answer in a sentence, followed by anything that it must not be read without."""
-        opening = f"Over {self.over}, the effect of {self.treatment} on {self.outcome} is"
+        opening = f"Over {self.over}, the effect of {self.treatment} on {self.target} is"
         if self._sets.outcome_first.all():
             return f"{opening} zero by assumption, because {self.outcome} comes first."
         leading = self.summaries[: len(self.contrasts)]
@@ -175,11 +185,16 @@ class Effect(Displayable):
             wording.figure(s.estimate, s.low, s.high, "95% interval ") + link + s.contrast for s in leading
         )
         sentences = [f"{opening} {'an' if self.measure[0] == 'o' else 'a'} {self.measure} of {text}."]
+        if self.of_event and self.method.event is None:
+            sentences.append(f"For the other level of {self.outcome}, give --event.")
         if not self._sets.members.any():
             sentences.append(f"It is unadjusted, because no measured variable precedes {self.treatment}.")
         if self.outcome_first >= TAIL:
             share = wording.percent(self.outcome_first)
-            sentences.append(f"That counts as no effect the {share} of the weight in which {self.outcome} comes first.")
+            sentences.append(
+                f"Orders with {share} of the weight put {self.outcome} before {self.treatment}, "
+                "and are averaged in as no effect."
+            )
         if self.sign_change:
             sentences.append("The sign depends on the order.")
         return " ".join(sentences)
@@ -247,7 +262,8 @@ class Effect(Displayable):
         }
 
     def __repr__(self) -> str:
-        return f"{self.headline}\n{self.n_sets:,} adjustment set{'s' * (self.n_sets != 1)}, {self.rows_used:,} rows."
+        size = f"{self.n_sets:,} adjustment set{'s' * (self.n_sets != 1)}, {self.rows_used:,} rows."
+        return "\n".join([self.headline, size, *(f"Warning: {check}" for check in beyond_headline(self.checks))])
 
 
 def _has_empty_cell(sample: Sample, measure: str) -> bool:

@@ -15,6 +15,7 @@ from causalorder.table import DataTable
 MOST_TERMS = 3000
 MOST_TREATMENT_LEVELS = 30
 _ROWS_TO_GLANCE_AT = 100
+_NINES = tuple(10**digits - 1 for digits in range(1, 11))
 
 Numbers = Mapping[str, NDArray[np.float64]]
 
@@ -73,6 +74,24 @@ def outcome_values(table: DataTable, name: str, event: object) -> tuple[str | No
         )
     chosen = 1 if event is None else _position(event, levels, f"The event of {name!r}")
     return levels[chosen], codes == chosen
+
+
+def outcome_label(table: DataTable, name: str, event: str | None) -> str:
+    """The outcome with its event, unless that is the 1 of 0 and 1 or the true of a boolean."""
+    levels = _categories(table, name, "outcome", None)[0]
+    plain = levels in (("0", "1"), ("0.0", "1.0"), ("False", "True")) and event == levels[1]
+    return name if event is None or plain else f"{name} = {event}"
+
+
+def missing_code(values: NDArray[np.float64]) -> float | None:
+    """A repeated number such as -99 or 999 that is far outside the other values, or the only negative one."""
+    for end in (values.min(), values.max()):
+        if abs(end) in _NINES and (values == end).sum() > 1:
+            rest = values[~np.isin(np.abs(values), _NINES)]
+            low, high = rest.min(initial=np.inf), rest.max(initial=-np.inf)
+            if low < high and (max(low - end, end - high) > high - low or (end < -9 and low >= 0)):
+                return float(end)
+    return None
 
 
 def treatment_products(table: DataTable, numbers: Numbers, treatment: str, names: Sequence[str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The analyst's choices of estimator, measure and standard errors, checked before any work."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 from causalorder.arguments import checked_whole, checked_workers
@@ -78,6 +78,16 @@ class Method:
             raise InputError('Only the estimator "doubly-robust" uses learners; choose it, or give none.')
         if self.interactions and self.estimator in ("ipw", "doubly-robust"):
             raise InputError(f'The estimator "{self.estimator}" takes no interactions; drop them, or standardise.')
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Method":
+        """The method that these keywords describe, refusing one that is not an option."""
+        known = [field.name for field in fields(cls)]
+        for name, value in options.items():
+            if name not in known and isinstance(value, str) and _SPELLINGS.get(value, value) in ESTIMATORS:
+                raise InputError(f"There is no option {name!r}; did you mean estimator={value!r}?")
+        require_known(options, known, "The option", "those for estimating an effect")
+        return cls(**options)
 
     @property
     def uses_learners(self) -> bool:

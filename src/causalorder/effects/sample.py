@@ -37,6 +37,7 @@ class Sample:
         levels: The treatment's categories, reference first. Empty for a continuous treatment.
         arms: Each row's position in `levels`.
         event: For a binary outcome, the level whose risk is estimated.
+        target: The outcome, with its event if that is not obvious: "death = survived".
         weights: Sampling weights, with mean 1.
         cluster_starts: The first row of each cluster; a cluster's rows lie together.
         blanks: Missing cells by column, among the columns that cost rows.
@@ -56,6 +57,7 @@ class Sample:
     levels: tuple[str, ...]
     arms: NDArray[np.intp]
     event: str | None
+    target: str
     weights: Floats
     cluster_starts: NDArray[np.intp] | None
     rows_given: int
@@ -152,13 +154,21 @@ def prepare(data: Any, answers: Sequence[Predecessors], method: Method) -> Sampl
         levels,
         arms,
         event,
+        encoding.outcome_label(table, outcome, event),
         weights,
         cluster_starts,
         len(frame),
         blanks,
         tuple(sorted(wanted.keys() - set(measured))),
-        (*selection, *notes),
+        (*selection, *_missing_codes(table, numbers), *notes),
     )
+
+
+def _missing_codes(table: DataTable, numbers: encoding.Numbers) -> Iterator[Check]:
+    for name in sorted(numbers.keys() - table.labels.keys()):
+        if (code := encoding.missing_code(numbers[name])) is not None:
+            text = f"{name} is {code:.0f} in {(numbers[name] == code).sum():,} rows, far from its other values"
+            yield Check("missing code", f"{text}; if that stands for missing, blank those cells.", True)
 
 
 def _notes(

@@ -46,27 +46,29 @@ def run(
     from causalorder.ask import plan_asking, store_path
     from causalorder.cli.views.asking import show_plan
     from causalorder.io import labelled
-    from causalorder.study import run_study
+    from causalorder.study import check_study, run_study
 
     io.check_outputs([output, report], [variables, data, knowledge, scores, store_path(asking["store"])])
     io.check_scores_name(output)
     io.check_replaceable(output, "scores")
     described = io.read_variables(variables, options.names_from(columns) or None)
     known = options.knowledge_from(knowledge)
-    if dry_run:
-        show_plan(plan_asking(described, knowledge=known, **asking), as_json=as_json)
-        return
     if data is None and variables.suffix.lower() in labelled.FORMATS:
         data = variables
+    used = [*described.names, estimation["cluster"], estimation["weights"]]
+    frame = None if data is None else io.read_table_for(data, used)
+    answers = None if scores is None else io.read_scores(scores)
+    if dry_run:
+        check_study(described, frame, treatment, outcome, known, answers, estimation, time_limit)
+        show_plan(plan_asking(described, knowledge=known, **asking), as_json=as_json)
+        return
     study = run_study(
         described,
-        None
-        if data is None
-        else io.read_table_for(data, [*described.names, estimation["cluster"], estimation["weights"]]),
+        frame,
         treatment=treatment,
         outcome=outcome,
         knowledge=known,
-        scores=None if scores is None else io.read_scores(scores),
+        scores=answers,
         asking=asking,
         estimation=estimation,
         learn_graph=graph,

@@ -13,7 +13,7 @@ _SETS_SHOWN = 6
 def show_analysis(analysis: "EffectAnalysis") -> None:
     """Print the headline, the other answers, the adjustment sets, what to check next and the checks."""
     effect = analysis.headline
-    heading(f"The effect of {effect.treatment} on {effect.outcome}")
+    heading(f"The effect of {effect.treatment} on {effect.target}")
     say(f"{effect.headline}\n\nEstimand: {effect.estimand}\nMethod: {effect.methods}\n")
     _show_answers(analysis)
     _show_sets(effect)
@@ -40,7 +40,10 @@ def _show_answers(analysis: "EffectAnalysis") -> None:
             if effect.outcome_first > 1 - 1e-12:
                 shown = "no effect, by assumption"
             rows.append([effect.over * first, f"{summary.measure}, {summary.contrast}", shown, *spreads])
-    table(["Over", "Measure", "Estimate (95% interval)", "Sampling error", "Order doubt"], rows)
+    table(
+        ["Over", f"Measure{analysis.headline.of_event}", "Estimate (95% interval)", "Sampling error", "Order doubt"],
+        rows,
+    )
     ratios = any(summary.is_ratio for summary in analysis.headline.summaries)
     say(
         "\nMore rows would shrink the sampling error; only knowing the order would shrink the order doubt. "
@@ -66,4 +69,4 @@ def _show_sets(effect: "Effect") -> None:
             shown = "no effect, by assumption"
         lead = [percent(row["weight"]), names or "(nothing)"] if row["contrast"] == effect.contrasts[0] else ["", ""]
         rows.append([*lead, f"{row['contrast']}: " * (len(effect.contrasts) > 1) + shown])
-    table(["Weight", "Adjusted for", f"{effect.measure.capitalize()} (95% interval)"], rows)
+    table(["Weight", "Adjusted for", f"{effect.measure.capitalize()}{effect.of_event} (95% interval)"], rows)

@@ -40,7 +40,7 @@ class Row:
     weight: str = ""
 
 
-def forest(rows: Sequence[Row | str], measure: str) -> Figure:
+def forest(rows: Sequence[Row | str], measure: str, of_event: str = "") -> Figure:
     """Draw the rows, among which a string is a heading. A ratio is on the log scale."""
     estimates = [row for row in rows if isinstance(row, Row)]
     labels = [wrapped(row.label, _LABEL_ROOM, 8, 2) if isinstance(row, Row) else [] for row in rows]
@@ -51,6 +51,8 @@ def forest(rows: Sequence[Row | str], measure: str) -> Figure:
     sheet = Sheet(PAGE_WIDTH, top + heights.sum() + 36)
     axes = sheet.axes(left, top, right - left, heights.sum() + 4)
     lowest, highest = _scale(axes, estimates, measure)
+    scale = " (log scale)" * measure.endswith("ratio")
+    axes.set_xlabel(fitted(measure.capitalize() + of_event, PAGE_WIDTH / 2, 8) + scale, size=8, parse_math=False)
     axes.set_ylim(heights.sum() + 4, 0)
     sheet.text(PAGE_WIDTH - _WEIGHT_ROOM, 7, "Estimate (95% interval)", 7.5, "right", color=QUIET)
     sheet.text(PAGE_WIDTH - 1, 7, "Weight", 7.5, "right", color=QUIET)
@@ -97,5 +99,4 @@ def _scale(axes: Axes, rows: Sequence[Row], measure: str) -> tuple[float, float]
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.6g}"))
     axes.set_xlim(*limits)
     axes.axvline(float(ratio), color=QUIET, linewidth=0.6, linestyle=(0, (3, 2)), zorder=0)
-    axes.set_xlabel(measure.capitalize() + " (log scale)" * ratio, size=8)
     return limits[0], limits[1]

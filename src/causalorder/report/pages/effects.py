@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.figure import Figure
 
 from causalorder.effects import Effect, EffectAnalysis, Method
-from causalorder.effects.analysis import warnings_beside
+from causalorder.effects.check import beyond_headline
 from causalorder.effects.wording import figure, numbers, percent
 from causalorder.names import listed
 from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, joined
@@ -39,7 +39,7 @@ class EffectView(View):
         self.analysis = result if isinstance(result, EffectAnalysis) else None
         self.effect = effect = result.headline if isinstance(result, EffectAnalysis) else result
         self.answers = [effect] if self.analysis is None else list(self.analysis.answers.values())
-        self.title = f"The effect of {effect.treatment} on {effect.outcome}"
+        self.title = f"The effect of {effect.treatment} on {effect.target}"
         self.roles = {effect.treatment: "Treatment", effect.outcome: "Outcome"}
         self.contrasts = effect.contrasts[:_MOST_CONTRASTS]
         self.shown = min(effect.n_sets, _SETS // len(self.contrasts))
@@ -66,7 +66,7 @@ class EffectView(View):
 
     def cautions(self) -> list[str]:
         """The checks that weaken the headline."""
-        return [check.text for check in self.effect.checks if check.warning]
+        return [check.text for check in beyond_headline(self.effect.checks)]
 
     def section(self) -> Section:
         """The estimand, the forest plot and the tables behind it."""
@@ -96,14 +96,14 @@ class EffectView(View):
 
     def checks(self) -> Bullets:
         """Every check, warnings first."""
-        warnings = [*self.cautions(), *map(str, warnings_beside(self.effect, self.answers[1:]))]
+        warnings = [check.text for check in self.result.checks if check.warning]
         return Bullets([check.text for check in self.effect.checks if not check.warning], warnings)
 
     def methods(self) -> list[str]:
         """How the effect was estimated."""
         effect = self.effect
         return [
-            f"The effect of {effect.treatment} on {effect.outcome} was estimated from {effect.rows_used:,} rows, once "
+            f"The effect of {effect.treatment} on {effect.target} was estimated from {effect.rows_used:,} rows, once "
             f"for each adjustment set from {effect.over} ({effect.n_sets:,} in all"
             + ", of which a weighted draw was fitted" * any(summary.draw_error for summary in effect.summaries)
             + ").",
@@ -132,12 +132,12 @@ class EffectView(View):
             f"The {len(fitted)} heaviest of {effect.n_sets:,} sets are drawn, with {held} of the weight."
             * (len(fitted) < effect.n_sets),
             f"Only the first {len(self.contrasts)} contrasts are drawn." * (self.contrasts != effect.contrasts),
-            "See the checks for a warning on another answer." * (len(self.checks().warnings) > len(self.cautions())),
+            "See the checks for a warning on another answer." * (self.result.checks != effect.checks),
         )
         return Picture(self._forest(), "The effect under each adjustment set", note)
 
     def _forest(self) -> Figure:
-        return forest(list(self._rows()), self.effect.measure)
+        return forest(list(self._rows()), self.effect.measure, self.effect.of_event)
 
     def _rows(self) -> Iterator[Row | str]:
         for column, contrast in enumerate(self.contrasts):
@@ -214,9 +214,10 @@ class EffectView(View):
             "* The sign depends on the order." * any(answer.sign_change for answer in self.answers),
         )
         title = "Two sources of uncertainty"
-        headers = ["Over", "Measure", "Estimate (95% interval)", "Sampling error", "Order doubt"]
+        headers = ["Over", f"Measure{self.effect.of_event}", "Estimate (95% interval)", "Sampling error", "Order doubt"]
         if len(self.effect.summaries) == 1:
-            headers = [headers[0], f"{self.effect.measure.capitalize()} (95% interval)", *headers[3:]]
+            measure = self.effect.measure.capitalize() + self.effect.of_event
+            headers = [headers[0], f"{measure} (95% interval)", *headers[3:]]
             return Table(title, headers, "tnnn", [(row[0], *row[2:]) for row in rows], note)
         return Table(title, headers, "ttnnn", rows, note)
 
