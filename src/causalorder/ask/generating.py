@@ -26,7 +26,7 @@ def generated(
         ids = [[padding] * (width - len(prompts[row])) + prompts[row] for row in rows]
         real = [[0] * (width - len(prompts[row])) + [1] * len(prompts[row]) for row in rows]
         settings = GenerationConfig(
-            max_new_tokens=min(limits[rows[0]], context - width),
+            max_new_tokens=min(limits[rows[-1]], context - width),
             do_sample=False,
             eos_token_id=ends or None,
             pad_token_id=padding,
@@ -38,7 +38,8 @@ def generated(
                 generation_config=settings,
                 logits_processor=LogitsProcessorList([_GumbelNoise([requests[row] for row in rows])]),
             )
-        for row, tokens in zip(rows, written[:, width:].tolist(), strict=True):
+        for row in rows:
+            tokens = written[rows.index(row), width : width + limits[row]].tolist()
             end = next((i for i, token in enumerate(tokens) if token in ends), None)
             text = tokenizer.decode(tokens[:end])
             opened = tokenizer.decode(prompts[row][-4:]).strip().endswith("<think>")
@@ -49,7 +50,7 @@ def _batches(prompts: Sequence[list[int]], limits: Sequence[int]) -> Iterator[li
     rows: list[int] = []
     for row in sorted(range(len(prompts)), key=lambda i: (limits[i], len(prompts[i]), prompts[i])):
         too_big = len(rows) == _MOST_ROWS or len(rows) * (len(prompts[row]) + limits[row]) > _TOKENS_IN_A_BATCH
-        if rows and (too_big or limits[row] != limits[rows[0]]):
+        if rows and (too_big or limits[row] > 1.5 * limits[rows[0]]):
             yield rows
             rows = []
         rows.append(row)
