@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
 from os import PathLike
 from typing import Any
 
+from causalorder.arguments import checked_number, checked_whole
 from causalorder.errors import InputError
 from causalorder.names import require_known
 
@@ -59,13 +59,11 @@ class Settings:
         require_known([self.protocol], PROTOCOLS, "The protocol", "this package")
         require_known([self.precision], ("auto", "float32", "int8"), "The precision", "this package")
         for name, (least, most) in _WHOLE_NUMBERS.items():
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
-                raise InputError(f"{name} is {value!r}; give a whole number from {least} to {most:,}.")
-        if self.temperature is not None and not (isinstance(self.temperature, Real) and 0 <= self.temperature <= 2):
-            raise InputError(f"temperature is {self.temperature!r}; give a number from 0 to 2.")
-        if not (isinstance(self.timeout, Real) and 0 < self.timeout <= 86_400):
-            raise InputError(f"timeout is {self.timeout!r}; give seconds, above 0 and up to 86,400.")
+            if getattr(self, name) is not None:
+                checked_whole(name, getattr(self, name), least, most)
+        if self.temperature is not None:
+            checked_number("temperature", self.temperature, 0, 2)
+        checked_number("timeout", self.timeout, 0, 86_400, inclusive=False)
         if self.protocol != "default" and (self.reason or self.documents is not None):
             raise InputError(
                 f"The protocol {self.protocol!r} has its own prompts, without reasoning or documents to choose; "

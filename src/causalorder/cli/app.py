@@ -42,7 +42,7 @@ def main(arguments: list[str] | None = None) -> None:
             app(arguments, prog_name="causalorder")
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
-            terminal.tell("Stopped. Any answers that had arrived are stored, and will not be asked again.")
+            terminal.tell("Stopped. Any replies that a model had given are stored, and will not be asked for again.")
         raise
     except (CausalOrderError, OSError) as error:
         terminal.tell(f"Error: {error}")

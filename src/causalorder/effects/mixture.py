@@ -102,7 +102,8 @@ class Estimates(NamedTuple):
         rows, weights = self._usable(weights)
         values, spreads = self.values[rows, column], self.margins[rows, column] / _Z
         low, high = _lower_quantile(values, spreads, weights), -_lower_quantile(-values, spreads, weights)
-        estimate, low, high = self.shown(np.array([weights @ values, low, high]) + 0.0).tolist()
+        mean = weights @ values  # a light set far from the rest can pull this outside the central 95%
+        estimate, low, high = self.shown(np.array([mean, min(low, mean), max(high, mean)]) + 0.0).tolist()
         return estimate, low, high
 
     def summary(self, column: int, contrast: str, sets: FittedSets) -> Summary:

@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from numbers import Integral
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -15,8 +14,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from causalorder import bitsets
+from causalorder.arguments import checked_whole
 from causalorder.display import Displayable
-from causalorder.errors import InputError
 from causalorder.knowledge import Knowledge, Pair
 from causalorder.orders.deadline import OutOfBudget
 from causalorder.orders.margins import Indices, Matrix, Problem
@@ -74,9 +73,8 @@ class OrderDistribution(Displayable, ABC):
 
     def sample(self, n: int, random_state: int | np.random.Generator | None = 0) -> list[tuple[str, ...]]:
         """Draw `n` orders, with replacement."""
-        if not isinstance(n, Integral) or n < 0:
-            raise InputError(f"The number of orders to draw must be a whole number, 0 or more, not {n!r}.")
-        return [self._named(order) for order in self._draw(int(n), np.random.default_rng(random_state)).tolist()]
+        n = checked_whole("n", n, 0)
+        return [self._named(order) for order in self._draw(n, np.random.default_rng(random_state)).tolist()]
 
     def precedence(self) -> pd.DataFrame:
         """The share of orders that have the row before the column."""
