@@ -229,7 +229,7 @@ def test_pooling_aligns_by_name_and_skips_settled_pairs(serve):
         (quantities(2), {"protocol": "triplet"}, "did you mean 'triplets'"),
         (quantities(2), {"protocol": "paper", "reason": True}, "default protocol"),
         (quantities(2), {"concurrency": 0}, "whole number"),
-        (quantities(2), {"temperature": float("nan")}, "from 0 to 2"),
+        (quantities(2), {"temperature": float("nan")}, "between 0 and 2"),
         (quantities(2), {"knowledge": co.Knowledge(before=[("v0", "v11")])}, "did you mean 'v1'"),
     ],
 )
