@@ -81,8 +81,8 @@ def identify(mpdag: CausalGraph, treatment: str, outcome: str) -> Identification
             for cyclic, others in undecided.items()
         )
         return Identification("unidentified", frozenset(), f"{treatment} {causes}, so what precedes it is not known.")
-    how = f"adjusting for {listed(sorted(parents))}" if parents else "no adjustment"
-    return Identification("adjust", parents, f"Every edge at {treatment} is directed, so {how} identifies the effect.")
+    how = f"adjust for {listed(sorted(parents))}" if parents else "nothing precedes it to adjust for"
+    return Identification("adjust", parents, f"Every edge at {treatment} is directed, so {how}.")
 
 
 def is_consistent(scores: Scores, order: Sequence[str], *, strictly: bool = False) -> bool:

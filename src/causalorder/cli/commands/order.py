@@ -48,7 +48,7 @@ def order(
         asked["reversal_cost"] = cost, f"Putting {reverse[1]} before {reverse[0]} {price}."
     if identify:
         test = orders.identify(orders.dense_mpdag(best.scores, best.knowledge), *identify)
-        verdict = "Not identified: " if test.status == "unidentified" else ""
+        verdict = "Not identified: " if test.status == "unidentified" else "Identified: "
         asked["identification"] = asdict(test) | {"adjustment": sorted(test.adjustment)}, verdict + test.reason
     if consistent_with:
         given = io.split_names(consistent_with)
