@@ -1,8 +1,8 @@
-"""Timing in fresh processes, so that peak memory is the job's own and a slow peer can be cut off."""
+"""Timing in fresh processes, so that peak memory is the job's own and a slow peer can be cut off. Linux only."""
 
 import multiprocessing
 import os
-import resource
+import re
 import statistics
 import subprocess
 import sys
@@ -14,6 +14,12 @@ from pathlib import Path
 from typing import Any
 
 PUBLIC_DATA = Path(os.environ.get("CAUSALORDER_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+_LAUNCHER = """import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("@", time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+"""A process inherits its parent's peak memory, so commands are started by one that is small."""
 
 Job = Callable[..., Callable[[], Any]]
 """A module-level function that does the untimed set-up and returns the call to time."""
@@ -64,21 +70,22 @@ def _measure(pipe: Connection, job: Job, arguments: Sequence[Any], repeats: int)
         start = time.perf_counter()
         value = call()
         seconds.append(time.perf_counter() - start)
-    pipe.send(Timing(statistics.median(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, value))
+    # getrusage would give the peak of the process that started this one, if that were higher.
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    pipe.send(Timing(statistics.median(seconds), int(peak[1]) / 1024, value))
 
 
 def python(*arguments: object, repeats: int = 1) -> Timing:
     """Time a whole Python process, start-up included. The value is its stdout."""
     seconds = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
-            output = process.stdout.read() if process.stdout else ""
-            _, status, usage = os.wait4(process.pid, 0)
-        seconds.append(time.perf_counter() - start)
-        if status:
-            raise RuntimeError(f"python {' '.join(map(str, arguments))} failed")
-    return Timing(statistics.median(seconds), usage.ru_maxrss / 1024, output)
+        launched = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+        output, _, figures = subprocess.run(launched, stdout=subprocess.PIPE, text=True, check=True).stdout.rpartition(
+            "@"
+        )
+        elapsed, peak = map(float, figures.split())
+        seconds.append(elapsed)
+    return Timing(statistics.median(seconds), peak / 1024, output)
 
 
 def command(*arguments: object, repeats: int = 1) -> Timing:

@@ -135,7 +135,9 @@ def _commands() -> Iterator[Row]:
                 "importing pandas and numba",
                 imports,
             )
-        cold = f"import os; os.environ['NUMBA_CACHE_DIR'] = {folder!r}; from causalorder.cli.app import main; main()"
+        cold = (
+            f"import os; os.environ['NUMBA_CACHE_DIR'] = {folder!r}; from causalorder.cli.app import program; program()"
+        )
         yield Row("`causalorder order`, compiling", "50 variables", python("-c", cold, "order", path))
         for n in (10, 1000):
             co.io.write_graph(random_dag(n), graph := Path(folder) / "graph.csv")

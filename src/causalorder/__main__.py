@@ -1,5 +1,5 @@
 """``python -m causalorder``."""
 
-from causalorder.cli.app import main
+from causalorder.cli.app import program
 
-main()
+program()

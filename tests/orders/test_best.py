@@ -187,3 +187,12 @@ def test_an_empty_cell_needs_knowledge_that_settles_it():
 def test_bad_scores_are_named(scores, message):
     with pytest.raises(ValueError, match=message):
         co.optimal_orders(scores)
+
+
+def test_a_quick_start_gives_the_same_orders_and_draws():
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        scores = oracle.tie_heavy(rng, 14)
+        knowledge = oracle.random_knowledge(rng, scores.index) if seed % 2 else None
+        quick, usual = (co.optimal_orders(scores, knowledge, quick_start=start) for start in (True, False))
+        assert (quick.count, quick.sample(20)) == (usual.count, usual.sample(20))

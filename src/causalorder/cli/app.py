@@ -1,5 +1,6 @@
 """The `causalorder` program: registers the commands and turns our errors into one sentence."""
 
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -12,6 +13,7 @@ from causalorder.cli import commands, terminal
 from causalorder.errors import CausalOrderError
 
 _INTERRUPTED = 130
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -47,3 +49,12 @@ def main(arguments: list[str] | None = None) -> None:
     except (CausalOrderError, OSError) as error:
         terminal.tell(f"Error: {error}")
         sys.exit(1)
+
+
+def program() -> None:
+    """`main` for a process of its own, which need not search the objects of every import for garbage."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    try:
+        main()
+    finally:
+        gc.freeze()

@@ -33,7 +33,9 @@ _MOST_SETS_FOR_PRECEDENCE = 200_000
 _ORDERS_IN_JSON = 100
 
 
-def optimal_orders(scores: Scores, knowledge: Knowledge | None = None, time_limit: float | None = 60) -> "BestOrders":
+def optimal_orders(
+    scores: Scores, knowledge: Knowledge | None = None, time_limit: float | None = 60, *, quick_start: bool = False
+) -> "BestOrders":
     """Find every order that maximises the sum of ``C[i, j]`` over i before j.
 
     Args:
@@ -41,6 +43,8 @@ def optimal_orders(scores: Scores, knowledge: Knowledge | None = None, time_limi
         knowledge: Tiers, orderings and required edges that every order must keep.
         time_limit: Seconds for solving and counting, or None for no limit. When it runs out, the result has `proved`
             False or `count` None.
+        quick_start: Try plain Python before loading compiled code. The result is the same, and comes sooner in a
+            process that solves just one small matrix.
 
     >>> import pandas as pd
     >>> cycle = pd.DataFrame([[0, 1, 0], [0, 0, 1], [1, 0, 0]], index=list("ABC"), columns=list("ABC"))
@@ -48,7 +52,7 @@ def optimal_orders(scores: Scores, knowledge: Knowledge | None = None, time_limi
     [('A', 'B', 'C'), ('B', 'C', 'A'), ('C', 'A', 'B')]
     """
     deadline = Deadline(seconds_allowed(time_limit))
-    return BestOrders(Problem.of(scores, knowledge), time_limit, deadline)
+    return BestOrders(Problem.of(scores, knowledge), time_limit, deadline, quick_start)
 
 
 def knowledge_orders(names: Sequence[str], knowledge: Knowledge | None) -> "BestOrders":
@@ -67,10 +71,10 @@ class BestOrders(OrderDistribution):
         count: Their exact number, or None when they could not be counted.
     """
 
-    def __init__(self, problem: Problem, time_limit: float | None, deadline: Deadline) -> None:
+    def __init__(self, problem: Problem, time_limit: float | None, deadline: Deadline, quick_start: bool) -> None:
         super().__init__(problem)
         self._time_limit = time_limit
-        self._solution = solution = solve(problem.margins, problem.tolerance, deadline)
+        self._solution = solution = solve(problem.margins, problem.tolerance, deadline, quick_start=quick_start)
         self._first = next(solution.ties.orders())
         self._counts: Counts | None = None
         if solution.complete:

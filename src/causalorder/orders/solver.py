@@ -13,14 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalorder import bitsets
+from causalorder.orders.counting import Counts
 from causalorder.orders.deadline import Deadline, OutOfBudget
 from causalorder.orders.margins import Matrix, ahead
+from causalorder.orders.precedence import can_precede
 from causalorder.orders.ties import Chart, Ties
 
 if TYPE_CHECKING:
     from causalorder.orders.tangle import Tangle
 
 _SMALL = 11  # up to here the recursion in `Ties` is quicker than loading the compiled search
+_QUICK_START, _QUICK_SUBSETS = 21, 16_000  # about half the time that loading it takes
 _FEW_SUBSETS, _MANY_SUBSETS = 4000, 2_000_000
 
 
@@ -36,7 +39,7 @@ class Solution:
     """Pairs that a sampler of equally good orders should hold fixed."""
 
 
-def solve(margins: Matrix, tolerance: float, deadline: Deadline) -> Solution:
+def solve(margins: Matrix, tolerance: float, deadline: Deadline, *, quick_start: bool = False) -> Solution:
     """Find the best orders, or come as near as the deadline allows."""
     arcs = margins > 0
     components = bitsets.strong_components(bitsets.to_masks(arcs), bitsets.to_masks(arcs.T))
@@ -48,6 +51,12 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline) -> Solution:
     large = [nodes for nodes in tangles if len(nodes) > _SMALL]
     if not large:
         return Solution(Ties(margins, firm, tolerance, Deadline()), True, 0.0, firm)
+    if quick_start and len(large[-1]) <= _QUICK_START:
+        with suppress(OutOfBudget):
+            counts = Counts(Ties(margins, firm, tolerance, deadline, most=_QUICK_SUBSETS), _FEW_SUBSETS, deadline)
+            # The same firm pairs as the compiled search finds, so that seeded draws are the same too.
+            agreed = (margins != 0) & ~can_precede(counts).T
+            return Solution(Ties(margins, agreed, tolerance, deadline, most=_FEW_SUBSETS), True, 0.0, agreed)
 
     from causalorder.orders.tangle import Tangle
 

@@ -40,7 +40,9 @@ def order(
     from causalorder import io, orders
 
     io.check_outputs([report], [scores, knowledge])
-    best = orders.optimal_orders(io.read_scores(scores), options.knowledge_from(knowledge), time_limit)
+    best = orders.optimal_orders(
+        io.read_scores(scores), options.knowledge_from(knowledge), time_limit, quick_start=True
+    )
     asked: dict[str, tuple[Any, str]] = {}
     if reverse:
         cost = best.reversal_cost(*reverse)
