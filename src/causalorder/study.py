@@ -100,7 +100,7 @@ def run_study(
     known = check_study(described, frame, treatment, outcome, knowledge, scores, estimation, time_limit)
     if scores is None:
         scores = ask_pairs(described, knowledge=known, **(asking or {}))
-    best = optimal_orders(PairScores.from_frame(scores), known, time_limit)
+    best = optimal_orders(scores, known, time_limit, quick_start=True)
     graph, notes = (None, ()) if frame is None or not learn_graph else _graph(frame, best, estimation, time_limit)
     effect = None
     if treatment is not None and outcome is not None:

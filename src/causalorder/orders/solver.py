@@ -53,7 +53,9 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline, *, quick_start:
         return Solution(Ties(margins, firm, tolerance, Deadline()), True, 0.0, firm)
     if quick_start and len(large[-1]) <= _QUICK_START:
         with suppress(OutOfBudget):
-            counts = Counts(Ties(margins, firm, tolerance, deadline, most=_QUICK_SUBSETS), _FEW_SUBSETS, deadline)
+            ties = Ties(margins, firm, tolerance, deadline, most=_QUICK_SUBSETS)
+            ties.one_ended = True  # only the first end has been worked out, so allow just the first turn of the race
+            counts = Counts(ties, 0, deadline)
             # The same firm pairs as the compiled search finds, so that seeded draws are the same too.
             agreed = (margins != 0) & ~can_precede(counts).T
             return Solution(Ties(margins, agreed, tolerance, deadline, most=_FEW_SUBSETS), True, 0.0, agreed)
