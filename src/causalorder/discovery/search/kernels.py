@@ -214,7 +214,7 @@ def shape_credit(model: Model, child: int, terms: Flags) -> float:
         bell = np.exp(-((shift - 8) ** 2) / 8) / (np.sqrt(8 * np.pi) * rows)
         for cell in range(len(counts)):
             density[cell + shift] += bell * counts[cell]
-    negentropy = 0.5 * np.log(2 * np.pi * np.e * (width**-2 + 4 + 1 / 6))
+    negentropy = 0.5 * np.log(2 * np.pi * np.exp(1) * (width**-2 + 4 + 1 / 6))
     for share in density:
         negentropy += share * np.log(share) if share > 0 else 0.0
     by_chance = 2 / width + np.log(model.n_rows)
