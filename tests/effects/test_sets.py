@@ -33,8 +33,12 @@ def test_the_interval_is_the_central_95_percent_of_the_mixture(seed, zero, shift
             x >= 0
         )
 
-    for end, share in zip(effect.interval, (0.025, 0.975), strict=True):
-        assert below(end - 1e-7) <= share + 1e-9 and below(end + 1e-7) >= share - 1e-9
+    low, high = effect.interval
+    assert low <= effect.estimate <= high
+    assert below(low - 1e-7) <= 0.025 + 1e-9 and below(high + 1e-7) >= 0.975 - 1e-9
+    # An end is further out only where it was stretched to hold the estimate.
+    assert below(low + 1e-7) >= 0.025 - 1e-9 or low == effect.estimate
+    assert below(high - 1e-7) <= 0.975 + 1e-9 or high == effect.estimate
     assert effect.estimate == approx(frame.weight @ frame.estimate)
     assert effect.order_doubt**2 == approx(frame.weight @ (frame.estimate - effect.estimate) ** 2)
     assert effect.sampling_error**2 == approx(frame.weight @ frame.standard_error**2)
