@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 import causalorder as co
 from benchmarks.harness import Row, Timing, command, timed
 from causalorder.ask import plan_asking, pool_scores
-from causalorder.ask.calls import Request
+from causalorder.ask.calls import Reply, Request
 from causalorder.ask.dialect import Dialect
 from causalorder.ask.documents import Documents
 from causalorder.ask.local import EMBEDDED_MODEL, LocalModel
@@ -116,6 +117,45 @@ def plain_batches(name: str, size: int, calls: int, examples: bool) -> Call:
     return ask
 
 
+def writing_requests(size: int) -> list[Request]:
+    """The questions of `--reason` in one wording."""
+    pairs = permutations(TOPICS[:size], 2)
+    return [Request(conversation(WORDINGS[0], *pair, None, reason=True), "reasoning", 200, 1.0) for pair in pairs]
+
+
+def ours_writing(name: str, size: int) -> Call:
+    """The number of tokens written."""
+    model = LocalModel(name, device="cpu")
+    tokenizer = model.load()[1]
+    replies: dict[int, Reply] = {}
+
+    def write() -> int:
+        model.answer(writing_requests(size), SimpleNamespace(spend=lambda: None, deliver=replies.__setitem__))
+        return sum(len(tokenizer.encode(reply.text)) for reply in replies.values())
+
+    return write
+
+
+def plain_writing(name: str, size: int) -> Call:
+    """The same from ``generate``, as one padded batch in float32."""
+    import torch
+
+    from causalorder.pretrained import load_pretrained
+
+    model, tokenizer = load_pretrained(name, device="cpu")
+    tokenizer.padding_side = "left"
+    asked = writing_requests(size)
+    chats = [[{"role": role, "content": text} for role, text in request.messages] for request in asked]
+
+    def write() -> int:
+        torch.manual_seed(0)
+        batch = tokenizer.apply_chat_template(chats, add_generation_prompt=True, padding=True, return_tensors="pt")
+        written = model.generate(**batch, do_sample=True, top_k=0, max_new_tokens=asked[0].max_tokens)
+        return int((written[:, batch["input_ids"].shape[1] :] != tokenizer.pad_token_id).sum())
+
+    return write
+
+
 def retrieval(folder: Path, paragraphs: int) -> Call:
     """Index made-up prose, and find the passages for all pairs of 30 variables."""
     rng = np.random.default_rng(0)
@@ -185,6 +225,19 @@ def model_rows(name: str, size: int, peer_calls: int) -> Iterator[Row]:
     yield Row(feature, shown, ours, "plain batches, no worked examples", bare, note="peer from 16 questions")
 
 
+def writing_row(name: str, size: int) -> Row:
+    """Whole replies. Samples differ in length, so the peer's time is scaled to as many tokens as ours."""
+    ours, peer = timed(ours_writing, name, size), timed(plain_writing, name, size)
+    return Row(
+        f"reasoned replies, {name.partition('/')[2]}",
+        f"{size * (size - 1)} replies, {ours.value:,} tokens",
+        ours,
+        "generate, one batch",
+        scaled(peer, ours.value / peer.value),
+        note=f"peer scaled from {peer.value:,} tokens",
+    )
+
+
 def rows() -> Iterator[Row]:
     """Every timing."""
     with tempfile.TemporaryDirectory() as name:
@@ -195,3 +248,4 @@ def rows() -> Iterator[Row]:
     yield Row("pool_scores", "5 matrices of 100 variables", timed(pooling, 100, repeats=5))
     yield from model_rows(SMALL_MODEL, 8, 16)
     yield from model_rows(EMBEDDED_MODEL, 8, 3)
+    yield from (writing_row(name, 5) for name in (SMALL_MODEL, EMBEDDED_MODEL))

@@ -13,18 +13,11 @@ import causalorder as co
 from causalorder.ask.calls import Request
 from causalorder.ask.local import LocalModel
 from causalorder.ask.wordings import WORDINGS, conversation
+from tests.ask.tiny_models import tiny
 
 pytestmark = pytest.mark.local
 
 VARIABLES = {"rain": "heavy rain", "mud": "muddy paths"}
-SIZES = {"vocab_size": 32, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
-
-
-def tiny(kind, **settings):
-    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
-    torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(kind, **SIZES, initializer_range=0.3, pad_token_id=0, **settings)
-    return transformers.AutoModelForCausalLM.from_config(config).eval()
 
 
 @pytest.mark.parametrize("kind", ["llama", "gpt2"])
@@ -33,7 +26,7 @@ def test_packing_gives_each_prompts_own_logits(kind, monkeypatch):
     from causalorder.ask import packing
 
     monkeypatch.setattr(packing, "CHUNK_TOKENS", 7)
-    assert packing.can_pack(model, 100)
+    assert packing.longest_packable(model) > 100
 
     @given(st.lists(st.lists(st.integers(1, 3), min_size=1, max_size=9), min_size=1, max_size=8))
     def agrees(prompts):
@@ -50,12 +43,14 @@ def test_packing_gives_each_prompts_own_logits(kind, monkeypatch):
 
 def test_models_that_a_tree_mask_does_not_fit_are_not_packed():
     windowed = tiny("mistral", sliding_window=8, num_key_value_heads=2, intermediate_size=32)
-    from causalorder.ask.packing import can_pack
+    from causalorder.ask.packing import longest_packable
 
-    assert can_pack(windowed, 8)
-    assert not can_pack(windowed, 9)
-    assert not can_pack(tiny("bloom"), 8)
-    assert not can_pack(tiny("mamba"), 8)
+    assert longest_packable(windowed) == 8
+    assert longest_packable(tiny("bloom")) == 0
+    assert longest_packable(tiny("mamba")) == 0
+    assert longest_packable(tiny("mpt").bfloat16()) == 0  # its positions are slots, and rounding could hide that
+    mixed = {"layer_types": ["conv", "full_attention"], "num_key_value_heads": 2, "intermediate_size": 32}
+    assert longest_packable(tiny("lfm2", **mixed).bfloat16()) == 0
 
 
 def test_eight_bits_survive_an_outlier_and_keep_tokens_apart():
@@ -139,3 +134,16 @@ def test_a_whole_model_in_int8_stays_near_float32(small_model):
     rounded = co.ask_pairs(variables, small_model.name, controls=False, precision="int8", device="cpu")
     assert rounded.provenance["calls"] > 0
     assert 0 < np.abs(rounded.values - exact.values).max() < 0.1
+
+
+def test_int8_scores_do_not_depend_on_what_else_is_asked(small_model):
+    from causalorder.ask.int8 import int8_available
+
+    if not int8_available():
+        pytest.skip("int8 needs an x86 processor")
+    model = LocalModel(small_model.name.removeprefix("hf:"), device="cpu", precision="int8")
+    few, more = (
+        co.ask_pairs(variables, model, controls=False, store=False).to_frame().loc[list(VARIABLES), list(VARIABLES)]
+        for variables in (VARIABLES, VARIABLES | {"boots": "sales of boots", "puddles": "puddles"})
+    )
+    np.testing.assert_allclose(few, more, atol=1e-5)

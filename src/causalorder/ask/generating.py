@@ -1,34 +1,137 @@
-"""Sampling whole replies from an in-process model, in batches, with a random stream of its own for each request."""
+"""Sampling whole replies from an in-process model, with a random stream of its own for each request.
+
+Reading the weights costs as much as running dozens of tokens, so every pass is kept full. Replies grow side by side
+in a `TokenTree`; one that ends is handed over at once, and a waiting prompt takes its place. Room left in a pass goes
+to guesses that a reply repeats earlier text. A guess counts only if it is the token sampled, so replies are the same.
+"""
 
 import zlib
+from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
+from causalorder.ask import packing
 from causalorder.ask.calls import Reply, Request
+from causalorder.ask.tree import Slots, TokenTree
 
-_TOKENS_IN_A_BATCH = 8192
+_TOKENS_IN_HAND = 12288  # prompts and limits of the replies under way, which bounds the memory of keys and values
 _MOST_ROWS = 32
+_FULL_PASS = 48  # tokens
+_MOST_GUESSES = 7
+_ECHO = 3  # the tokens that must have stood together before for their sequel to be guessed
+
+
+class Draft:
+    """A reply in the making. `size` is the most tokens that it and its prompt can come to."""
+
+    def __init__(self, position: int, request: Request, prompt: list[int], limit: int, ends: Sequence[int]) -> None:
+        self.position, self.prompt, self.limit, self.size = position, prompt, limit, len(prompt) + limit
+        self.tokens: list[int] = []
+        self.finish: str | None = None
+        self._text = list(prompt)
+        self._sequels = {tuple(prompt[at - _ECHO : at]): at for at in range(_ECHO, len(prompt))}
+        self._temperature, self._ends = float(request.temperature), ends
+        self._stream = torch.Generator().manual_seed(zlib.crc32(repr((request.messages, request.draw)).encode()))
+
+    def noise(self, width: int) -> torch.Tensor:
+        """Gumbel noise times the temperature: with it added, the largest logit is a sample."""
+        uniform = torch.rand(width, generator=self._stream)
+        return uniform.clamp_(min=1e-20).log_().neg_().log_().mul_(-self._temperature)
+
+    def take(self, token: int) -> None:
+        """Go on with this token, unless the reply is over."""
+        if self.finish is None and token in self._ends:
+            self.finish = "stop"
+        elif self.finish is None:
+            self._sequels[tuple(self._text[-_ECHO:])] = len(self._text)
+            self._text.append(token)
+            self.tokens.append(token)
+            self.finish = "length" if len(self.tokens) == self.limit else None
+
+    def guesses(self, most: int) -> list[int]:
+        """What followed the last time that the text ended as it does now."""
+        at = self._sequels.get(tuple(self._text[-_ECHO:]), len(self._text))
+        return self._text[at : at + min(most, self.limit - len(self.tokens) - 1)]
 
 
 def generated(
-    model: Any, tokenizer: Any, requests: Sequence[Request], prompts: Sequence[list[int]], limits: Sequence[int]
+    model: Any,
+    tokenizer: Any,
+    requests: Sequence[Request],
+    prompts: Sequence[list[int]],
+    limits: Sequence[int],
+    packable: float,
 ) -> Iterator[tuple[int, Reply]]:
-    """Yield each request's position and its reply of at most `limits` tokens."""
+    """Yield each request's position and its reply of at most `limits` tokens. A tree fits `packable` tokens."""
     ends = model.generation_config.eos_token_id
     ends = sorted({*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None})
-    padding = ends[0] if ends else 0
     context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 2**20
-    for rows in _batches(prompts, limits):
-        width = max(len(prompts[row]) for row in rows)
-        ids = [[padding] * (width - len(prompts[row])) + prompts[row] for row in rows]
-        real = [[0] * (width - len(prompts[row])) + [1] * len(prompts[row]) for row in rows]
+    drafts = [
+        Draft(position, request, prompt, min(limit, context - len(prompt)), ends)
+        for position, (request, prompt, limit) in enumerate(zip(requests, prompts, limits, strict=True))
+    ]
+    packs = max(draft.size for draft in drafts) <= packable
+    for draft in written_in_tree(model, drafts) if packs else written_in_batches(model, drafts, ends, context):
+        opened = tokenizer.decode(draft.prompt[-4:]).strip().endswith("<think>")
+        yield draft.position, Reply("<think>" * opened + tokenizer.decode(draft.tokens), str(draft.finish))
+
+
+def written_in_tree(model: Any, drafts: Sequence[Draft]) -> Iterator[Draft]:
+    """Yield each draft as soon as it is finished."""
+    tree = TokenTree(model)
+    waiting = deque(sorted(drafts, key=lambda draft: draft.prompt))
+    rows: dict[Draft, _Step] = {}
+    while waiting or rows:
+        while waiting and tree.queued < packing.CHUNK_TOKENS and _has_room(list(rows), waiting[0]):
+            draft = waiting.popleft()
+            rows[draft] = _Step([tree.begin(draft.prompt)], [])
+        logits = tree.run().float().cpu().split([len(step.paths) for step in rows.values()])
+        paths = {draft: step.settle(draft, own) for (draft, step), own in zip(rows.items(), logits, strict=True)}
+        yield from (draft for draft in paths if draft.finish)
+        paths = {draft: path for draft, path in paths.items() if not draft.finish}
+        tree.keep(paths.values())
+        most = min(_MOST_GUESSES, _FULL_PASS // max(len(paths), 1) - 1)
+        rows = {draft: _Step.queued(tree, path, draft.tokens[-1], draft.guesses(most)) for draft, path in paths.items()}
+
+
+class _Step(NamedTuple):
+    """A draft's share of a pass: the path of its known tokens, and one more path for each guess."""
+
+    paths: list[Slots]
+    guesses: list[int]
+
+    @classmethod
+    def queued(cls, tree: TokenTree, path: Slots, newest: int, guesses: list[int]) -> "_Step":
+        paths = [tree.extend(path, [newest])]
+        for guess in guesses:
+            paths.append(tree.extend(paths[-1], [guess]))
+        return cls(paths, guesses)
+
+    def settle(self, draft: Draft, logits: torch.Tensor) -> Slots:
+        """Sample on while the guesses hold, and give the path of all the draft's tokens but the newest."""
+        for held, row in enumerate(logits):
+            token = int((row + draft.noise(len(row))).argmax())
+            draft.take(token)
+            if held == len(self.guesses) or token != self.guesses[held]:
+                break
+        return self.paths[held]
+
+
+def written_in_batches(model: Any, drafts: Sequence[Draft], ends: Sequence[int], context: int) -> Iterator[Draft]:
+    """The same by padded batches, for architectures that a tree mask does not fit."""
+    padding = ends[0] if ends else 0
+    for rows in _batches(drafts, context):
+        width = max(len(draft.prompt) for draft in rows)
+        ids = [[padding] * (width - len(draft.prompt)) + draft.prompt for draft in rows]
+        real = [[0] * (width - len(draft.prompt)) + [1] * len(draft.prompt) for draft in rows]
         settings = GenerationConfig(
-            max_new_tokens=min(limits[rows[-1]], context - width),
+            max_new_tokens=rows[-1].limit,
             do_sample=False,
-            eos_token_id=ends or None,
+            repetition_penalty=1.0,
+            eos_token_id=list(ends) or None,
             pad_token_id=padding,
         )
         with torch.inference_mode():
@@ -36,36 +139,33 @@ def generated(
                 input_ids=torch.tensor(ids, device=model.device),
                 attention_mask=torch.tensor(real, device=model.device),
                 generation_config=settings,
-                logits_processor=LogitsProcessorList([_GumbelNoise([requests[row] for row in rows])]),
+                logits_processor=LogitsProcessorList([_Noise(rows)]),
             )
-        for row in rows:
-            tokens = written[rows.index(row), width : width + limits[row]].tolist()
-            end = next((i for i, token in enumerate(tokens) if token in ends), None)
-            text = tokenizer.decode(tokens[:end])
-            opened = tokenizer.decode(prompts[row][-4:]).strip().endswith("<think>")
-            yield row, Reply("<think>" * opened + text, "length" if end is None else "stop")
+        for draft, tokens in zip(rows, written[:, width:].tolist(), strict=True):
+            for token in tokens:
+                draft.take(token)
+            yield draft
 
 
-def _batches(prompts: Sequence[list[int]], limits: Sequence[int]) -> Iterator[list[int]]:
-    rows: list[int] = []
-    for row in sorted(range(len(prompts)), key=lambda i: (limits[i], len(prompts[i]), prompts[i])):
-        too_big = len(rows) == _MOST_ROWS or len(rows) * (len(prompts[row]) + limits[row]) > _TOKENS_IN_A_BATCH
-        if rows and (too_big or limits[row] > 1.5 * limits[rows[0]]):
+def _has_room(rows: Sequence[Draft], draft: Draft) -> bool:
+    return not rows or (len(rows) < _MOST_ROWS and sum(row.size for row in rows) + draft.size <= _TOKENS_IN_HAND)
+
+
+def _batches(drafts: Sequence[Draft], context: int) -> Iterator[list[Draft]]:
+    rows: list[Draft] = []
+    for draft in sorted(drafts, key=lambda draft: (draft.limit, len(draft.prompt), draft.prompt)):
+        fits = all(len(row.prompt) + draft.limit <= context for row in rows) and _has_room(rows, draft)
+        if rows and (not fits or draft.limit > 1.5 * rows[0].limit):
             yield rows
             rows = []
-        rows.append(row)
+        rows.append(draft)
     if rows:
         yield rows
 
 
-class _GumbelNoise(LogitsProcessor):
-    """The largest of logit plus temperature times Gumbel noise is a sample, so greedy decoding samples."""
-
-    def __init__(self, requests: Sequence[Request]) -> None:
-        self._temperatures = torch.tensor([[float(request.temperature)] for request in requests])
-        seeds = (zlib.crc32(repr((request.messages, request.draw)).encode()) for request in requests)
-        self._streams = [torch.Generator().manual_seed(seed) for seed in seeds]
+class _Noise(LogitsProcessor):
+    def __init__(self, rows: Sequence[Draft]) -> None:
+        self._rows = rows
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
-        uniform = torch.stack([torch.rand(scores.shape[1], generator=stream) for stream in self._streams])
-        return scores - (self._temperatures * (-uniform.clamp_(min=1e-20).log()).log()).to(scores.device)
+        return scores + torch.stack([draft.noise(scores.shape[1]) for draft in self._rows]).to(scores.device)

@@ -6,15 +6,20 @@ Each token then gets a scale of its own, so its result does not depend on what e
 """
 
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import torch
+from transformers import AttentionInterface, AttentionMaskInterface
 
 from causalorder import progress
 
 _LEVELS = 63  # activations use seven bits, since processors without VNNI overflow on eight
-_ZERO = _LEVELS + 1
+_ZERO = 128  # weights are unsigned
+_ATTENTION = "causalorder_float64"
+_TILE = 8  # a few tokens are multiplied sooner if zeros fill their last tile
 
 
 def int8_available() -> bool:
@@ -32,6 +37,27 @@ def convert_to_int8(model: Any) -> None:
     model.float()
 
 
+@contextmanager
+def repeatable(model: Any) -> Iterator[None]:
+    """While this lasts, a converted model's logits for a prompt do not depend on what is run beside it.
+
+    In float32 the order of attention's sums changes their last digit, rounding makes that a whole level, and
+    probabilities move by several hundredths. So attention sums in float64. That adds a tenth to the time of reading
+    prompts, but would double that of writing long replies.
+    """
+    needed = model.config._attn_implementation == "sdpa" and any(type(part) is Int8Linear for part in model.modules())
+    if not needed:
+        yield
+        return
+    AttentionInterface.register(_ATTENTION, _attention_in_float64)
+    AttentionMaskInterface.register(_ATTENTION, AttentionMaskInterface()["sdpa"])
+    model.set_attn_implementation(_ATTENTION)
+    try:
+        yield
+    finally:
+        model.set_attn_implementation("sdpa")
+
+
 class Int8Linear(torch.nn.Module):
     """A linear layer with rotated 8-bit weights."""
 
@@ -40,22 +66,35 @@ class Int8Linear(torch.nn.Module):
         scales, rounded = [], []
         for rows in exact.weight.split(128):  # a slice at a time stays in the processor's cache
             weight = _rotated(rows.float())
-            scales.append(_largest(weight) / 127)
-            rounded.append(weight.div_(scales[-1]).round_().to(torch.int8))
+            scales.append(_largest(weight) / (_ZERO - 1))
+            rounded.append(weight.div_(scales[-1]).round_().add_(_ZERO).to(torch.uint8))
         self.scales = torch.cat(scales)[:, 0]
-        self.zeros = torch.zeros(exact.out_features, dtype=torch.long)
-        self.packed = torch.ops.onednn.qlinear_prepack(torch.cat(rounded), [256, exact.in_features])
+        self.rounded = torch.cat(rounded)
         self.bias = exact.bias
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         """The layer's output, to within rounding."""
-        rows = _rotated(inputs.reshape(-1, inputs.shape[-1]))
+        rows = inputs.reshape(-1, inputs.shape[-1])
+        count = len(rows)
+        rows = _rotated(torch.nn.functional.pad(rows, (0, 0, 0, -count % _TILE)) if 2 < count < 64 else rows)
         scale = _largest(rows) / _LEVELS
-        rounded = rows.div_(scale).add_(_ZERO + 0.5).to(torch.uint8)
-        outputs = torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, _ZERO, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        ).mul_(scale)
+        # The tokens go where oneDNN expects weights. On AVX2 it rearranges that side at every call, which for the
+        # real weights costs as much as forty tokens.
+        tokens = torch.ops.onednn.qlinear_prepack(rows.div_(scale).round_().to(torch.int8), self.rounded.shape)
+        zeros = torch.zeros(len(rows), dtype=torch.long)
+        transposed = torch.ops.onednn.qlinear_pointwise(
+            self.rounded, 1.0, _ZERO, tokens, scale[:, 0], zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        outputs = transposed.T[:count].contiguous().mul_(self.scales)
         return (outputs if self.bias is None else outputs.add_(self.bias)).reshape(*inputs.shape[:-1], -1)
+
+
+def _attention_in_float64(
+    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor | None, **options: Any
+) -> tuple[torch.Tensor, None]:
+    attend = AttentionInterface()["sdpa"]
+    mask = mask.double() if mask is not None and mask.is_floating_point() else mask
+    return attend(module, query.double(), key.double(), value.double(), mask, **options)[0].float(), None
 
 
 def _largest(rows: torch.Tensor) -> torch.Tensor:

@@ -31,6 +31,7 @@ class LocalModel:
         self.identity = f"hf:{_fingerprint(source)} in {precision}"
         self._source, self._device, self._precision = source, device, precision
         self._loaded: tuple[Any, Any] | None = None
+        self._packable = 0.0
 
     def answer(self, requests: Sequence[Request], receiver: Receiver) -> None:
         """Read one-word answers from the next token's distribution, and write out the rest."""
@@ -58,14 +59,14 @@ class LocalModel:
                 requests[i].max_tokens + max(written[i], self._room_to_think(requests[i], prompt))
                 for i, prompt in zip(indices, prompts, strict=True)
             ]
-            for position, reply in generated(model, tokenizer, asked, prompts, limits):
+            for position, reply in generated(model, tokenizer, asked, prompts, limits, self._packable):
                 deliver(indices[position], reply)
 
     def load(self) -> tuple[Any, Any]:
         """The model and its tokenizer, loaded on first use."""
         if self._loaded is None:
             device = chosen_device(self._device)
-            from causalorder.ask import int8
+            from causalorder.ask import int8, packing
 
             possible = device == "cpu" and int8.int8_available()
             if self._precision == "int8" and not possible:
@@ -76,6 +77,8 @@ class LocalModel:
             model, tokenizer = load_pretrained(self._source, device=device, **options)
             if rounded:
                 int8.convert_to_int8(model)
+            with int8.repeatable(model):
+                self._packable = packing.longest_packable(model)
             self._loaded = model, tokenizer
         return self._loaded
 
@@ -95,24 +98,28 @@ class LocalModel:
         return prompts
 
     def _first_tokens(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        from causalorder.ask import packing
+        from causalorder.ask import int8, packing
 
         model, tokenizer = self.load()
         prompts = self.prompts(requests)
-        packs = packing.can_pack(model, max(map(len, prompts)))
-        for positions, logits in (packing.packed_logits if packs else packing.plain_logits)(model, prompts):
-            top = logits.float().log_softmax(-1).topk(_ALTERNATIVES)
-            for position, ids, logprobs in zip(positions, top.indices.tolist(), top.values.tolist(), strict=True):
-                options: dict[str, float] = {}
-                for token, logprob in zip(ids, logprobs, strict=True):
-                    options.setdefault(tokenizer.decode([token]), logprob)
-                likeliest = next(iter(options))
-                yield position, Reply(likeliest, "length", tokens=[(likeliest, options)])
+        read = packing.packed_logits if max(map(len, prompts)) <= self._packable else packing.plain_logits
+        with int8.repeatable(model):
+            for positions, logits in read(model, prompts):
+                top = logits.float().log_softmax(-1).topk(_ALTERNATIVES)
+                for position, ids, logprobs in zip(positions, top.indices.tolist(), top.values.tolist(), strict=True):
+                    yield position, _one_token_reply([tokenizer.decode([token]) for token in ids], logprobs)
 
     def _room_to_think(self, request: Request, prompt: Sequence[int]) -> int:
         tokenizer = self.load()[1]
         can_think = request.kind == "reasoning" and "think" in str(tokenizer.chat_template)
         return _THINKING_ROOM if can_think or tokenizer.decode(prompt[-4:]).strip().endswith("<think>") else 0
+
+
+def _one_token_reply(tokens: Sequence[str], logprobs: Sequence[float]) -> Reply:
+    options: dict[str, float] = {}
+    for token, logprob in zip(tokens, logprobs, strict=True):
+        options.setdefault(token, logprob)
+    return Reply(tokens[0], "length", tokens=[(tokens[0], options)])
 
 
 def _prompt_text(tokenizer: Any, request: Request, marks: Sequence[str]) -> str:
