@@ -227,7 +227,7 @@ def model_rows(name: str, size: int, peer_calls: int) -> Iterator[Row]:
 
 def writing_row(name: str, size: int) -> Row:
     """Whole replies. Samples differ in length, so the peer's time is scaled to as many tokens as ours."""
-    ours, peer = timed(ours_writing, name, size), timed(plain_writing, name, size)
+    ours, peer = timed(ours_writing, name, size), timed(plain_writing, name, size, cutoff=1200)
     return Row(
         f"reasoned replies, {name.partition('/')[2]}",
         f"{size * (size - 1)} replies, {ours.value:,} tokens",

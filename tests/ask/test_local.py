@@ -20,6 +20,30 @@ pytestmark = pytest.mark.local
 VARIABLES = {"rain": "heavy rain", "mud": "muddy paths"}
 
 
+@pytest.fixture
+def onednn():
+    pytest.importorskip("torch")
+    from causalorder.ask import onednn
+
+    if not onednn.onednn_available():
+        pytest.skip("oneDNN's kernels need an x86 processor")
+    return onednn
+
+
+@pytest.mark.parametrize("kind", ["llama", "opt", "mamba"])
+def test_onednn_gives_the_logits_of_the_default_kernels(kind, onednn):
+    import torch
+
+    model, tokens = tiny(kind, intermediate_size=32).requires_grad_(False), torch.tensor([[1, 2, 3], [4, 5, 6]])
+    for name, bias in model.named_parameters():
+        if name.endswith("bias"):
+            bias.normal_()
+    expected = model(tokens).logits
+    onednn.multiply_by_onednn(model)
+    assert type(model.get_output_embeddings()) is not torch.nn.Linear
+    np.testing.assert_allclose(model(tokens).logits, expected, atol=1e-4)
+
+
 @pytest.mark.parametrize("kind", ["llama", "gpt2"])
 def test_packing_gives_each_prompts_own_logits(kind, monkeypatch):
     model = tiny(kind, num_key_value_heads=2, intermediate_size=32)
@@ -53,12 +77,10 @@ def test_models_that_a_tree_mask_does_not_fit_are_not_packed():
     assert longest_packable(tiny("lfm2", **mixed).bfloat16()) == 0
 
 
-def test_eight_bits_survive_an_outlier_and_keep_tokens_apart():
+def test_eight_bits_survive_an_outlier_and_keep_tokens_apart(onednn):
     torch = pytest.importorskip("torch")
     from causalorder.ask import int8
 
-    if not int8.int8_available():
-        pytest.skip("int8 needs an x86 processor")
     torch.manual_seed(0)
     exact, inputs = torch.nn.Linear(1536, 64).requires_grad_(False), torch.randn(9, 1536)
     inputs[:, 7] = 100
@@ -124,11 +146,7 @@ def test_new_weights_in_a_folder_are_a_new_model(tmp_path):
     assert LocalModel(str(tmp_path)).identity != old
 
 
-def test_a_whole_model_in_int8_stays_near_float32(small_model):
-    from causalorder.ask.int8 import int8_available
-
-    if not int8_available():
-        pytest.skip("int8 needs an x86 processor")
+def test_a_whole_model_in_int8_stays_near_float32(small_model, onednn):
     variables = VARIABLES | {"boots": "sales of boots", "puddles": "puddles"}
     exact = co.ask_pairs(variables, small_model, controls=False)
     rounded = co.ask_pairs(variables, small_model.name, controls=False, precision="int8", device="cpu")
@@ -136,11 +154,7 @@ def test_a_whole_model_in_int8_stays_near_float32(small_model):
     assert 0 < np.abs(rounded.values - exact.values).max() < 0.1
 
 
-def test_int8_scores_do_not_depend_on_what_else_is_asked(small_model):
-    from causalorder.ask.int8 import int8_available
-
-    if not int8_available():
-        pytest.skip("int8 needs an x86 processor")
+def test_int8_scores_do_not_depend_on_what_else_is_asked(small_model, onednn):
     model = LocalModel(small_model.name.removeprefix("hf:"), device="cpu", precision="int8")
     few, more = (
         co.ask_pairs(variables, model, controls=False, store=False).to_frame().loc[list(VARIABLES), list(VARIABLES)]

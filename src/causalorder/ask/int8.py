@@ -5,7 +5,6 @@ weights by one orthogonal (Hadamard) matrix leaves their product alone and sprea
 Each token then gets a scale of its own, so its result does not depend on what else is in the batch.
 """
 
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -20,11 +19,6 @@ _LEVELS = 63  # activations use seven bits, since processors without VNNI overfl
 _ZERO = 128  # weights are unsigned
 _ATTENTION = "causalorder_float64"
 _TILE = 8  # a few tokens are multiplied sooner if zeros fill their last tile
-
-
-def int8_available() -> bool:
-    """Whether this machine and this PyTorch have the kernels."""
-    return platform.machine().lower() in ("x86_64", "amd64") and hasattr(torch.ops.onednn, "qlinear_prepack")
 
 
 def convert_to_int8(model: Any) -> None:

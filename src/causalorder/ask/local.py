@@ -66,9 +66,9 @@ class LocalModel:
         """The model and its tokenizer, loaded on first use."""
         if self._loaded is None:
             device = chosen_device(self._device)
-            from causalorder.ask import int8, packing
+            from causalorder.ask import int8, onednn, packing
 
-            possible = device == "cpu" and int8.int8_available()
+            possible = device == "cpu" and onednn.onednn_available()
             if self._precision == "int8" and not possible:
                 raise InputError("The precision int8 needs an x86 processor as the device; choose auto.")
             rounded = self._precision == "int8" or (self._precision == "auto" and possible and self.is_embedded)
@@ -77,6 +77,8 @@ class LocalModel:
             model, tokenizer = load_pretrained(self._source, device=device, **options)
             if rounded:
                 int8.convert_to_int8(model)
+            if possible:
+                onednn.multiply_by_onednn(model)
             with int8.repeatable(model):
                 self._packable = packing.longest_packable(model)
             self._loaded = model, tokenizer
