@@ -56,3 +56,16 @@ def test_a_lone_full_stop_is_missing_among_words(tmp_path, repeats):
     frame.to_csv("dot.csv", index=False)
     assert io.read_table("dot.csv")["married"].isna().sum() == repeats
     assert DataTable.of(frame, columns=["married"], infer=False).missing == {"married": repeats}
+
+
+@pytest.mark.parametrize(
+    "measured",
+    [lambda x: x.round(3), lambda x: x.astype("float32").astype(float), lambda x: np.log(abs(x).round(1) + 2)],
+    ids=["decimals", "single precision", "transformed"],
+)
+def test_simulated_data_does_not_replace_measurements(cli, tmp_path, measured):
+    kept = tmp_path / "kept.csv"
+    io.write_table(pd.DataFrame(measured(np.random.default_rng(0).normal(size=(30, 2))), columns=["a", "b"]), kept)
+    before = kept.read_bytes()
+    assert "would be lost" in cli("simulate", "g.dagitty", "-o", kept).err
+    assert kept.read_bytes() == before

@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+import pandas as pd
+
 from causalorder.errors import InputError
 from causalorder.io.files import FilePath, read_text
 from causalorder.io.graphs import read_graph
@@ -28,9 +31,8 @@ def check_replaceable(path: FilePath | None, kind: Kind) -> None:
 
 def _holds(file: Path, kind: Kind) -> bool:
     try:
-        if kind == "simulated data":  # draws from a continuous distribution: no text, blanks or whole numbers
-            columns = (column for _, column in read_table(file).items())
-            return all(c.dtype.kind == "f" and c.notna().all() and (c % 1).any() for c in columns)
+        if kind == "simulated data":
+            return all(_is_drawn(column) for _, column in read_table(file).items())
         if kind == "scores":
             read_scores(file)
         elif file.suffix.lower() == ".xlsx" or not read_text(file).startswith("flowchart "):  # Mermaid is not read
@@ -38,3 +40,11 @@ def _holds(file: Path, kind: Kind) -> bool:
     except InputError:
         return False
     return True
+
+
+def _is_drawn(column: pd.Series) -> bool:
+    """Random draws have no blanks, do not repeat and use all of a double's digits, unlike what was measured."""
+    if column.dtype != "float64" or column.isna().any() or not column.is_unique:
+        return False
+    some = column.head(100).tolist()
+    return 2 * sum(value not in (float(f"{value:.12g}"), float(np.float32(value))) for value in some) > len(some)
