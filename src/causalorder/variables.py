@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -50,22 +51,26 @@ class Variables:
             if needed not in columns:
                 raise InputError(f"The variables table has no {needed!r} column; it needs name and description.")
         names = checked_names([_text(name) for name in columns["name"]], "the variables")
-        tiers = _tiers(dict(zip(names, columns["tier"], strict=True))) if "tier" in columns else None
-        return cls(dict(zip(names, columns["description"], strict=True)), Knowledge(tiers))
+        tiers = numbered_tiers(names, map(_tier, names, columns["tier"])) if "tier" in columns else Knowledge()
+        return cls(dict(zip(names, columns["description"], strict=True)), tiers)
+
+
+def numbered_tiers(names: Iterable[str], numbers: Iterable[float]) -> Knowledge:
+    """Tiers from a number for each name. Lower is earlier, and NaN is in no tier."""
+    members: dict[float, list[str]] = {}
+    for name, number in zip(names, numbers, strict=True):
+        if not math.isnan(number):
+            members.setdefault(number, []).append(name)
+    return Knowledge([members[number] for number in sorted(members)])
 
 
 def _text(cell: object) -> str:
     return "" if pd.isna(cell) is True else str(cell).strip()
 
 
-def _tiers(cells: Mapping[str, object]) -> list[list[str]]:
-    members: dict[float, list[str]] = {}
-    for name, cell in cells.items():
-        if text := _text(cell):
-            tier = pd.to_numeric(text, errors="coerce")
-            if pd.isna(tier):
-                raise InputError(
-                    f"The tier of {name!r} is {text!r}; give a number (lower is earlier) or leave it blank."
-                )
-            members.setdefault(float(tier), []).append(name)
-    return [members[tier] for tier in sorted(members)]
+def _tier(name: str, cell: object) -> float:
+    text = _text(cell)
+    number = float(pd.to_numeric(text, errors="coerce"))
+    if text and math.isnan(number):
+        raise InputError(f"The tier of {name!r} is {text!r}; give a number (lower is earlier) or leave it blank.")
+    return number

@@ -16,7 +16,7 @@ from causalorder.io.sheets import Sheet, has_headers, read_sheet
 from causalorder.io.tables import read_header
 from causalorder.knowledge import Knowledge
 from causalorder.names import checked_names, listed, require_known
-from causalorder.variables import Variables
+from causalorder.variables import Variables, numbered_tiers
 
 NAME_HEADERS = (
     *("name", "names", "variablename", "varname", "variablefieldname", "fieldname", "columnname"),
@@ -67,11 +67,7 @@ def tiers_of(sheet: Sheet, name_column: int) -> Knowledge:
             if re.match(r"tiers?\b", header, re.I) or sorted(folded(header)) == sorted("tier"):
                 raise InputError(f"The column {header!r} looks meant for tiers; head it tier, or rename it.")
         return Knowledge()
-    members: dict[float, list[str]] = {}
-    for name, tier in zip(sheet.texts(name_column), sheet.numbers(column).tolist(), strict=True):
-        if tier == tier:
-            members.setdefault(tier, []).append(name)
-    return Knowledge([members[tier] for tier in sorted(members)])
+    return numbered_tiers(sheet.texts(name_column), sheet.numbers(column).tolist())
 
 
 def _entries(file: Path, columns: Sequence[str] | None) -> tuple[list[tuple[str, str]], Knowledge]:

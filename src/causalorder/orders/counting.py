@@ -83,12 +83,14 @@ def race(
 class Counts:
     """The exact number of best orders of the whole, and of any stretch of a best order."""
 
-    def __init__(self, ties: Ties, most: int, deadline: Deadline) -> None:
+    def __init__(
+        self, ties: Ties, most: int, deadline: Deadline, *, from_first: Sequence[bool] = (True, False)
+    ) -> None:
         self.ties = ties
         self.plan: Plan = {}
         self._counts = dict.fromkeys([0, *(1 << v for v in range(ties.size))], 1)
         # One end is often many times cheaper than the other, and nothing tells which in advance.
-        cutters = [Cutter(ties, ties.neighbours, from_first) for from_first in (True, False)]
+        cutters = [Cutter(ties, ties.neighbours, first) for first in from_first]
         self.cutter, plan = race(cutters, [ties.everything], {}, most, deadline)
         self.sets = list(plan)
         """The sets that the whole leads to, smallest first."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from causalorder.orders.tangle import Tangle
 
 _SMALL = 11  # up to here the recursion in `Ties` is quicker than loading the compiled search
-_QUICK_START, _QUICK_SUBSETS = 21, 16_000  # about half the time that loading it takes
+_QUICK_START, _QUICK_SUBSETS, _QUICK_SETS = 21, 16_000, 250  # about half the time that loading it takes
 _FEW_SUBSETS, _MANY_SUBSETS = 4000, 2_000_000
 
 
@@ -53,9 +53,8 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline, *, quick_start:
         return Solution(Ties(margins, firm, tolerance, Deadline()), True, 0.0, firm)
     if quick_start and len(large[-1]) <= _QUICK_START:
         with suppress(OutOfBudget):
-            ties = Ties(margins, firm, tolerance, deadline, most=_QUICK_SUBSETS)
-            ties.one_ended = True  # only the first end has been worked out, so allow just the first turn of the race
-            counts = Counts(ties, 0, deadline)
+            ties = Ties(margins, firm, tolerance, deadline, most=_QUICK_SUBSETS, one_ended=True)
+            counts = Counts(ties, _QUICK_SETS, deadline, from_first=[True])  # only that end has been worked out
             # The same firm pairs as the compiled search finds, so that seeded draws are the same too.
             agreed = (margins != 0) & ~can_precede(counts).T
             return Solution(Ties(margins, agreed, tolerance, deadline, most=_FEW_SUBSETS), True, 0.0, agreed)

@@ -39,6 +39,7 @@ class Ties:
         *,
         most: float = math.inf,
         charts: Sequence[Chart] = (),
+        one_ended: bool = False,
     ) -> None:
         self.size = n = len(margins)
         self.everything = (1 << n) - 1
@@ -61,7 +62,8 @@ class Ties:
         self._rivals: dict[int, list[tuple[int, float]]] = {}
         self._least = {0: 0.0}
         self._ends: dict[tuple[int, bool], int] = {}
-        self.one_ended = bool(charts)
+        self.one_ended = one_ended or bool(charts)
+        """Whether looking at the other end of a set may be costly, so that a count keeps to the end that it chose."""
         charted = [self._read(chart) for chart in charts]
         self.blocks = [block for block in self.blocks if not block & sum(charted)]
         for block in self.blocks:
