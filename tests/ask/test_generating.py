@@ -12,7 +12,7 @@ pytestmark = pytest.mark.local
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
 
-from causalorder.ask import generating, packing  # noqa: E402
+from causalorder.ask import generating, tree  # noqa: E402
 
 ENDS = [0, 4]
 JOBS = st.lists(
@@ -56,7 +56,7 @@ def passes_of(model):
 @pytest.mark.parametrize("kind", ["llama", "gpt2"])
 def test_each_reply_is_the_one_that_its_prompt_gets_alone(kind, monkeypatch):
     model = tiny(kind, num_key_value_heads=2, intermediate_size=32)
-    monkeypatch.setattr(packing, "CHUNK_TOKENS", 7)
+    monkeypatch.setattr(tree, "_CPU_PASS", 7)
     monkeypatch.setattr(generating, "_TOKENS_IN_HAND", 60)
 
     @settings(max_examples=20)

@@ -47,9 +47,9 @@ def test_onednn_gives_the_logits_of_the_default_kernels(kind, onednn):
 @pytest.mark.parametrize("kind", ["llama", "gpt2"])
 def test_packing_gives_each_prompts_own_logits(kind, monkeypatch):
     model = tiny(kind, num_key_value_heads=2, intermediate_size=32)
-    from causalorder.ask import packing
+    from causalorder.ask import packing, tree
 
-    monkeypatch.setattr(packing, "CHUNK_TOKENS", 7)
+    monkeypatch.setattr(tree, "_CPU_PASS", 7)
     assert packing.longest_packable(model) > 100
 
     @given(st.lists(st.lists(st.integers(1, 3), min_size=1, max_size=9), min_size=1, max_size=8))

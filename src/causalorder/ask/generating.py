@@ -13,13 +13,12 @@ from typing import Any, NamedTuple
 import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
-from causalorder.ask import packing
 from causalorder.ask.calls import Reply, Request
 from causalorder.ask.tree import Slots, TokenTree
 
 _TOKENS_IN_HAND = 12288  # prompts and limits of the replies under way, which bounds the memory of keys and values
 _MOST_ROWS = 32
-_FULL_PASS = 48  # tokens
+_GUESSING_PASS = 48  # guesses fill a pass up to this many tokens
 _MOST_GUESSES = 7
 _ECHO = 3  # the tokens that must have stood together before for their sequel to be guessed
 
@@ -85,7 +84,7 @@ def written_in_tree(model: Any, drafts: Sequence[Draft]) -> Iterator[Draft]:
     waiting = deque(sorted(drafts, key=lambda draft: draft.prompt))
     rows: dict[Draft, _Step] = {}
     while waiting or rows:
-        while waiting and tree.queued < packing.CHUNK_TOKENS and _has_room(list(rows), waiting[0]):
+        while waiting and not tree.is_full and _has_room(list(rows), waiting[0]):
             draft = waiting.popleft()
             rows[draft] = _Step([tree.begin(draft.prompt)], [])
         logits = tree.run().float().cpu().split([len(step.paths) for step in rows.values()])
@@ -93,7 +92,7 @@ def written_in_tree(model: Any, drafts: Sequence[Draft]) -> Iterator[Draft]:
         yield from (draft for draft in paths if draft.finish)
         paths = {draft: path for draft, path in paths.items() if not draft.finish}
         tree.keep(paths.values())
-        most = min(_MOST_GUESSES, _FULL_PASS // max(len(paths), 1) - 1)
+        most = min(_MOST_GUESSES, _GUESSING_PASS // max(len(paths), 1) - 1)
         rows = {draft: _Step.queued(tree, path, draft.tokens[-1], draft.guesses(most)) for draft, path in paths.items()}
 
 

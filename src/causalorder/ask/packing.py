@@ -1,7 +1,7 @@
 """Next-token distributions of many prompts, computing each shared prefix once.
 
-Sorted prompts walk their trie depth first, so each needs only the one before it. They go through a `TokenTree` a few
-hundred tokens at a time.
+Sorted prompts walk their trie depth first, so each needs only the one before it. They go through a `TokenTree` a
+pass at a time.
 """
 
 import inspect
@@ -12,8 +12,6 @@ from typing import Any
 import torch
 
 from causalorder.ask.tree import TokenTree
-
-CHUNK_TOKENS = 256
 
 Batch = tuple[list[int], torch.Tensor]
 """Positions in the list of prompts, and a row of next-token logits for each."""
@@ -27,7 +25,7 @@ def packed_logits(model: Any, prompts: Sequence[Sequence[int]]) -> Iterator[Batc
     for index in ranked:
         tree.begin(prompts[index])
         chunk.append(index)
-        if tree.queued >= CHUNK_TOKENS or index == ranked[-1]:
+        if tree.is_full or index == ranked[-1]:
             yield chunk, tree.run()
             tree.keep()
             chunk = []
