@@ -1,10 +1,13 @@
 """Writing replies in a tree and in batches, against one uncached forward pass for each token."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from causalorder import ModelError
 from causalorder.ask.calls import Request
 from tests.ask.tiny_models import tiny
 
@@ -12,7 +15,7 @@ pytestmark = pytest.mark.local
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
 
-from causalorder.ask import generating, tree  # noqa: E402
+from causalorder.ask import generating, packing, tree  # noqa: E402
 
 ENDS = [0, 4]
 JOBS = st.lists(
@@ -48,7 +51,7 @@ def passes_of(model):
     """The number of tokens and of slots in each forward pass from now on."""
     shapes = []
     model.register_forward_pre_hook(
-        lambda _, __, given: shapes.append(given["attention_mask"].shape[2:]), with_kwargs=True
+        lambda _, __, given: shapes.append(given["attention_mask"].shape[-2:]), with_kwargs=True
     )
     return shapes
 
@@ -57,6 +60,7 @@ def passes_of(model):
 def test_each_reply_is_the_one_that_its_prompt_gets_alone(kind, monkeypatch):
     model = tiny(kind, num_key_value_heads=2, intermediate_size=32)
     monkeypatch.setattr(tree, "_CPU_PASS", 7)
+    monkeypatch.setattr(tree, "_GROWTH", 1)
     monkeypatch.setattr(generating, "_TOKENS_IN_HAND", 60)
 
     @settings(max_examples=20)
@@ -103,3 +107,40 @@ def test_noise_samples_in_proportion_to_the_tempered_probabilities():
     (draft,), chances = drafts([([1], 1, 0.5)]), torch.tensor([0.5, 0.3, 0.2])
     picks = (chances.log() + draft.noise(60_000).view(-1, 3)).argmax(1)
     np.testing.assert_allclose(picks.bincount() / 20_000, chances**2 / (chances**2).sum(), atol=0.01)
+
+
+LONGROPE = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [9.0] * 4, "rope_theta": 100.0}
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("mistral", {"sliding_window": 12, "max_position_embeddings": 24}),
+        ("phi3", {"rope_parameters": LONGROPE, "original_max_position_embeddings": 12, "max_position_embeddings": 24}),
+        ("gpt2", {"n_positions": 24}),
+    ],
+)
+def test_replies_heed_the_models_spans_but_not_its_penalties(kind, settings):
+    model = tiny(kind, num_key_value_heads=2, intermediate_size=32, **settings)
+    model.generation_config.update(eos_token_id=None, no_repeat_ngram_size=1)
+    prompts, limits = [[1, 2, 3], list(range(1, 15))], [6, 30]
+    requests = [Request((), "text", limit, 0, str(position)) for position, limit in enumerate(limits)]
+    tokenizer = SimpleNamespace(eos_token_id=None, decode=str)
+    replies = dict(generating.generated(model, tokenizer, requests, prompts, limits, packing.longest_packable(model)))
+    for draft in drafts([(prompts[0], 6, 0), (prompts[1], 10, 0)]):
+        assert replies[draft.position].text == str(token_by_token(model, draft, [])[1])
+
+
+def test_padding_counts_towards_the_size_of_a_batch(monkeypatch):
+    monkeypatch.setattr(generating, "_TOKENS_IN_HAND", 100)
+    model, sizes = tiny("bloom"), []
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, given: sizes.append(given[0].numel()))
+    assert len(list(generating.written_in_batches(model, drafts([([1], 2, 0)] * 9 + [([1] * 60, 2, 0)]), [], 99))) == 10
+    assert max(sizes) <= 100
+
+
+def test_an_overflow_stops_the_run_before_it_spoils_other_replies():
+    model = tiny("gpt2").requires_grad_(False)
+    model.transformer.wpe.weight[3] = torch.inf
+    with pytest.raises(ModelError, match="overflow"):
+        next(generating.written_in_tree(model, drafts([([1], 1, 0), ([2] * 5, 5, 0)])))

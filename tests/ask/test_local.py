@@ -50,6 +50,7 @@ def test_packing_gives_each_prompts_own_logits(kind, monkeypatch):
     from causalorder.ask import packing, tree
 
     monkeypatch.setattr(tree, "_CPU_PASS", 7)
+    monkeypatch.setattr(tree, "_GROWTH", 1)
     assert packing.longest_packable(model) > 100
 
     @given(st.lists(st.lists(st.integers(1, 3), min_size=1, max_size=9), min_size=1, max_size=8))
@@ -161,3 +162,17 @@ def test_int8_scores_do_not_depend_on_what_else_is_asked(small_model, onednn):
         for variables in (VARIABLES, VARIABLES | {"boots": "sales of boots", "puddles": "puddles"})
     )
     np.testing.assert_allclose(few, more, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["llama", "afmoe"])  # they pass the mask by position and by name
+def test_attention_in_float64_stays_near_the_usual(kind, onednn):
+    import torch
+
+    from causalorder.ask import int8
+
+    model = tiny(kind, num_key_value_heads=2, head_dim=8, intermediate_size=32, num_dense_layers=2)
+    int8.convert_to_int8(model.requires_grad_(False))
+    tokens = torch.tensor([[1, 2, 3, 4]])
+    with int8.repeatable(model):
+        logits = model(tokens).logits
+    assert (logits - model(tokens).logits).std() < 0.05 * logits.std()

@@ -2,12 +2,13 @@
 
 Reading the weights costs as much as running dozens of tokens, so every pass is kept full. Replies grow side by side
 in a `TokenTree`; one that ends is handed over at once, and a waiting prompt takes its place. Room left in a pass goes
-to guesses that a reply repeats earlier text. A guess counts only if it is the token sampled, so replies are the same.
+to guesses that a reply repeats earlier text. A guess counts only if it is the token then sampled.
 """
 
 import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import torch
@@ -30,8 +31,6 @@ class Draft:
         self.position, self.prompt, self.limit, self.size = position, prompt, limit, len(prompt) + limit
         self.tokens: list[int] = []
         self.finish: str | None = None
-        self._text = list(prompt)
-        self._sequels = {tuple(prompt[at - _ECHO : at]): at for at in range(_ECHO, len(prompt))}
         self._temperature, self._ends = float(request.temperature), ends
         self._stream = torch.Generator().manual_seed(zlib.crc32(repr((request.messages, request.draw)).encode()))
 
@@ -45,15 +44,15 @@ class Draft:
         if self.finish is None and token in self._ends:
             self.finish = "stop"
         elif self.finish is None:
-            self._sequels[tuple(self._text[-_ECHO:])] = len(self._text)
-            self._text.append(token)
             self.tokens.append(token)
-            self.finish = "length" if len(self.tokens) == self.limit else None
+            self.finish = "length" if len(self.tokens) >= self.limit else None
 
     def guesses(self, most: int) -> list[int]:
         """What followed the last time that the text ended as it does now."""
-        at = self._sequels.get(tuple(self._text[-_ECHO:]), len(self._text))
-        return self._text[at : at + min(most, self.limit - len(self.tokens) - 1)]
+        text = "".join(map(chr, self.prompt + self.tokens))  # a character for each token, for the sake of rfind
+        at = text.rfind(text[-_ECHO:], 0, -1)
+        sequel = text[at + _ECHO :] if at >= 0 else ""
+        return [ord(token) for token in sequel[: min(most, self.limit - len(self.tokens) - 1)]]
 
 
 def generated(
@@ -72,8 +71,9 @@ def generated(
         Draft(position, request, prompt, min(limit, context - len(prompt)), ends)
         for position, (request, prompt, limit) in enumerate(zip(requests, prompts, limits, strict=True))
     ]
-    packs = max(draft.size for draft in drafts) <= packable
-    for draft in written_in_tree(model, drafts) if packs else written_in_batches(model, drafts, ends, context):
+    in_tree = written_in_tree(model, [draft for draft in drafts if draft.size <= packable])
+    in_batches = written_in_batches(model, [draft for draft in drafts if draft.size > packable], ends, context)
+    for draft in chain(in_tree, in_batches):
         opened = tokenizer.decode(draft.prompt[-4:]).strip().endswith("<think>")
         yield draft.position, Reply("<think>" * opened + tokenizer.decode(draft.tokens), str(draft.finish))
 
@@ -126,18 +126,13 @@ def written_in_batches(model: Any, drafts: Sequence[Draft], ends: Sequence[int],
         width = max(len(draft.prompt) for draft in rows)
         ids = [[padding] * (width - len(draft.prompt)) + draft.prompt for draft in rows]
         real = [[0] * (width - len(draft.prompt)) + [1] * len(draft.prompt) for draft in rows]
-        settings = GenerationConfig(
-            max_new_tokens=rows[-1].limit,
-            do_sample=False,
-            repetition_penalty=1.0,
-            eos_token_id=list(ends) or None,
-            pad_token_id=padding,
-        )
+        # In place of the model's own, from which `generate` would take penalties that the tree does not apply.
+        model.generation_config = GenerationConfig(eos_token_id=list(ends) or None, pad_token_id=padding)
         with torch.inference_mode():
             written = model.generate(
                 input_ids=torch.tensor(ids, device=model.device),
                 attention_mask=torch.tensor(real, device=model.device),
-                generation_config=settings,
+                max_new_tokens=rows[-1].limit,
                 logits_processor=LogitsProcessorList([_Noise(rows)]),
             )
         for draft, tokens in zip(rows, written[:, width:].tolist(), strict=True):
@@ -153,7 +148,8 @@ def _has_room(rows: Sequence[Draft], draft: Draft) -> bool:
 def _batches(drafts: Sequence[Draft], context: int) -> Iterator[list[Draft]]:
     rows: list[Draft] = []
     for draft in sorted(drafts, key=lambda draft: (draft.limit, len(draft.prompt), draft.prompt)):
-        fits = all(len(row.prompt) + draft.limit <= context for row in rows) and _has_room(rows, draft)
+        padded = max(len(row.prompt) for row in (*rows, draft)) + draft.limit
+        fits = padded <= context and len(rows) < _MOST_ROWS and (len(rows) + 1) * padded <= _TOKENS_IN_HAND
         if rows and (not fits or draft.limit > 1.5 * rows[0].limit):
             yield rows
             rows = []

@@ -37,7 +37,7 @@ def repeatable(model: Any) -> Iterator[None]:
 
     In float32 the order of attention's sums changes their last digit, rounding makes that a whole level, and
     probabilities move by several hundredths. So attention sums in float64. That adds a tenth to the time of reading
-    prompts, but would double that of writing long replies.
+    prompts, but would double that of writing long replies. A model with attention code of its own is left as it is.
     """
     needed = model.config._attn_implementation == "sdpa" and any(type(part) is Int8Linear for part in model.modules())
     if not needed:
@@ -84,11 +84,17 @@ class Int8Linear(torch.nn.Module):
 
 
 def _attention_in_float64(
-    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor | None, **options: Any
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: torch.Tensor | None,
+    **options: Any,
 ) -> tuple[torch.Tensor, None]:
     attend = AttentionInterface()["sdpa"]
-    mask = mask.double() if mask is not None and mask.is_floating_point() else mask
-    return attend(module, query.double(), key.double(), value.double(), mask, **options)[0].float(), None
+    if attention_mask is not None and attention_mask.is_floating_point():
+        attention_mask = attention_mask.double()
+    return attend(module, query.double(), key.double(), value.double(), attention_mask, **options)[0].float(), None
 
 
 def _largest(rows: torch.Tensor) -> torch.Tensor:

@@ -58,5 +58,8 @@ def longest_packable(model: Any) -> float:
     if not gap < (1e-3 if plain.dtype == torch.float32 else 5e-2):
         return 0
     config = model.config.get_text_config()
-    spans = (getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size", "window_size"))
+    spans = [getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size", "window_size")]
+    rotary = getattr(config, "rope_parameters", None) or {}
+    if rotary.get("rope_type") == "longrope":  # one token beyond this changes the frequencies for the whole pass
+        spans.append(rotary["original_max_position_embeddings"])
     return min(filter(None, spans), default=math.inf)

@@ -14,6 +14,8 @@ import torch
 from numpy.typing import NDArray
 from transformers import DynamicCache
 
+from causalorder.errors import ModelError
+
 Slots = NDArray[np.intp]
 
 _CPU_PASS, _GPU_PASS = 128, 512  # tokens; on a processor, longer passes outgrow its cache
@@ -68,7 +70,7 @@ class TokenTree:
         ids = [token for _, tokens in self._queue for token in tokens]
         self._pool.slots, self._pool.width = torch.from_numpy(slots), width
         self._queue, self._queued = [], 0
-        return model(
+        logits = model(
             input_ids=torch.tensor([ids], device=model.device),
             position_ids=torch.from_numpy(visible.sum(1)[None] - 1).to(model.device),
             attention_mask=mask[None, None].to(model.device),
@@ -76,6 +78,9 @@ class TokenTree:
             logits_to_keep=torch.from_numpy(ends - 1).to(model.device),
             **{_cache_argument(model): self._pool},
         ).logits[0]
+        if logits.isnan().any():  # no mask hides NaN, so it would spread to every later path
+            raise ModelError(f"The model's sums overflow in {model.dtype}; try --precision float32, or another model.")
+        return logits
 
     def keep(self, paths: Iterable[Slots] = ()) -> None:
         """Free every slot but those of `paths` and of the last prompt."""
