@@ -244,3 +244,11 @@ def test_the_names_of_unreadable_variables_do_not_stop_a_run(serve, prefix):
     described = {f"{prefix}0": "XQ7", **{f"v{i}": f"thing {i}" for i in range(15)}}
     scores = server.ask(dict(sorted(described.items())), votes=len(WORDINGS), concurrency=2)
     assert scores.provenance["unreadable"] == 2 * 15 * len(WORDINGS)
+
+
+def test_probabilities_come_from_the_likeliest_reply_and_votes_from_sampled_ones(serve):
+    exact, voting = serve(), serve(lambda body: completion("Yes"))
+    for server in (exact, voting):
+        server.ask(2, temperature=0.7)
+    assert {body["temperature"] for body in exact.bodies} == {0}
+    assert {body["temperature"] for body in voting.bodies[1:]} == {0.7}

@@ -48,9 +48,13 @@ class Dialect:
             "messages": [{"role": role, "content": text} for role, text in messages],
             self.length_field: request.max_tokens + (0 if switched_off else self.room),
         }
+        wants_logprobs = self.alternatives and request.kind == "word"
         if self.temperature:
-            body["temperature"] = request.temperature
-        if self.alternatives and request.kind == "word":
+            # The text decides where logprobs are read, so a sampled one would make the probability random too.
+            # Repeats are votes, and thinking without chance tends to go round in circles.
+            likeliest = wants_logprobs and self.probabilities is not False and not request.draw
+            body["temperature"] = 0.0 if likeliest and (switched_off or not self.room) else request.temperature
+        if wants_logprobs:
             body |= {"logprobs": True, "top_logprobs": self.alternatives}
         if switched_off:
             body["reasoning_effort"] = "none"

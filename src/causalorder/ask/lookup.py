@@ -10,7 +10,8 @@ from causalorder.scores import PairScores
 
 
 def stored_answers(first: str, second: str, *, store: str | PathLike[str] | None = None) -> list[PairRecord]:
-    """The questions and replies behind two variables' scores, both ways, from each model's latest finished run."""
+    """The questions and replies behind a pair's two scores, from the latest run of each model and protocol."""
+    _require_two(first, second)
     path = store_path(store)
     if not path.is_file():
         raise InputError(f"There is no answer store at {path}; run causalorder ask first, or name the store.")
@@ -25,6 +26,7 @@ def stored_answers(first: str, second: str, *, store: str | PathLike[str] | None
 
 def answers_in(scores: PairScores, first: str, second: str) -> list[PairRecord]:
     """The same, from scores that carry their exchanges."""
+    _require_two(first, second)
     require_known([first, second], scores.names, "The variable", "the scores")
     if not scores.exchanges.get((first, second)) and not scores.exchanges.get((second, first)):
         raise InputError(
@@ -38,3 +40,8 @@ def answers_in(scores: PairScores, first: str, second: str) -> list[PairRecord]:
         for a, b in ((first, second), (second, first))
         if (a, b) in scores.exchanges
     ]
+
+
+def _require_two(first: str, second: str) -> None:
+    if first == second:
+        raise InputError(f"Both variables are {first!r}; name two different ones.")

@@ -217,6 +217,8 @@ def _notes(
         yield f"Replies that could not be read, each {fate}: {session.unreadable:,}."
     if silent := [f"{cause} -> {effect}" for (cause, effect), verdict in verdicts.items() if verdict.score is None]:
         yield f"No reply could be read for {listed(silent)}, so each is tied with its reverse."
+    if job.settings.protocol == "triplets" and not any(verdict.score for verdict in verdicts.values()):
+        yield "The triplets kept no edge, so these scores favour no order over another."
     described = job.questions.descriptions
     uses = Counter(described.values())
     if alike := [name for name, text in described.items() if uses[text] > 1]:

@@ -40,6 +40,10 @@ _FIXES = {
     "limit": "asks to wait for over an hour ({}); run again later, which asks only what is missing",
     "outage": "gives no answer ({}); check the address and that it is running, then run again",
 }
+_OLLAMA_FIXES = {
+    "missing": "has no such model ({}); `ollama list` shows what it has, and `ollama pull NAME` fetches another",
+    "outage": "gives no answer ({}); check OLLAMA_HOST and that `ollama serve` is running, then run again",
+}
 
 
 class ServerModel:
@@ -198,4 +202,5 @@ class _Batch:
     def _final(self, fault: Fault) -> ModelError:
         reason = f"{fault.status}: {fault.message}" if fault.status >= 300 else fault.message
         address = self._model.endpoint.address
-        return ModelError(f"The server of {self._model.name} at {address} {_FIXES[fault.kind].format(reason)}.")
+        fixes = _FIXES | _OLLAMA_FIXES if self._model.name.startswith("ollama:") else _FIXES
+        return ModelError(f"The server of {self._model.name} at {address} {fixes[fault.kind].format(reason)}.")

@@ -135,5 +135,6 @@ class _Receiver:
 
 
 def _example(reply: Reply) -> str:
-    shown = repr(reply.text[:60]) if reply.text else "an empty reply"
+    text = reply.text if len(reply.text) <= 85 else f"{reply.text[:40]} ... {reply.text[-40:]}"  # verdicts come last
+    shown = repr(text) if text else "an empty reply"
     return shown + {"length": " (cut off)", "refused": " (refused)"}.get(reply.finish, "")

@@ -14,6 +14,7 @@ import numpy as np
 from causalorder import io
 from causalorder.cli import terminal
 from causalorder.errors import InputError
+from causalorder.names import counted
 
 if TYPE_CHECKING:
     from causalorder.ask import AskingPlan
@@ -27,9 +28,10 @@ def show_asking(scores: PairScores) -> None:
     """Who was asked, at what cost, and the notes that go with every run."""
     facts = scores.provenance
     if facts.get("model") and facts.get("date"):
+        reused = facts.get("reused", 0)
         terminal.say(
-            f"Answers from {facts['model']}: {facts.get('calls', 0):,} calls made, "
-            f"{facts.get('reused', 0):,} replies taken from the store."
+            f"Answers from {facts['model']}: {counted(facts.get('calls', 0), 'call')} made, "
+            f"{reused:,} {'reply' if reused == 1 else 'replies'} taken from the store."
         )
     for note in facts.get("notes", ()):
         terminal.say(note)
