@@ -30,7 +30,7 @@ class Fault:
     "limit" and "outage" pass with time. "rejected" may pass with another request. The other kinds are final.
     """
 
-    kind: Literal["limit", "outage", "rejected", "credit", "key", "missing", "moved"]
+    kind: Literal["limit", "outage", "rejected", "credit", "key", "missing", "moved", "untrusted"]
     status: int
     message: str
     details: str = ""
@@ -75,6 +75,8 @@ def _fault(status: int, error: Any, wait: float | None) -> Reply | Fault:
         kind = "key"
     elif status in (404, 405) or (status == 400 and _NO_MODEL.search(details)):
         kind = "missing"
+    elif status == 0 and "certificate" in details:
+        kind = "untrusted"
     elif status in (0, 408, 409) or (status >= 500 and status != 501):
         kind = "outage"
     elif 300 <= status < 400:

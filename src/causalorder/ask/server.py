@@ -36,6 +36,7 @@ _FIXES = {
     "key": "refused access ({}); put a valid key in an environment variable and name it with --api-key-env",
     "missing": "has no such model or route ({}); check the model's name, and that the base URL ends in /v1 or the like",
     "moved": "redirects elsewhere ({}), and redirects are not followed; give the final address as the base URL",
+    "untrusted": "shows a certificate that is not trusted ({}); check the address, or add its issuer to the system",
     "rejected": "rejected the request ({}); choose a chat model, or shorten the descriptions",
     "limit": "asks to wait for over an hour ({}); run again later, which asks only what is missing",
     "outage": "gives no answer ({}); check the address and that it is running, then run again",
