@@ -14,7 +14,7 @@ from causalorder.pretrained import chosen_device, load_pretrained
 
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 EMBEDDED_NOTICE = (
-    "SmolLM2-1.7B is a small starter model: its best orders reversed 6 of 67 edges on 11 published graphs and 19 of "
+    "SmolLM2-1.7B is a small starter model: its best orders reversed 8 of 67 edges on 11 published graphs and 20 of "
     "142 on 4 others. For real work choose a stronger one with --model ollama:NAME, openai:NAME or hf:NAME."
 )
 _ALTERNATIVES = 10
