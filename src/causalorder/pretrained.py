@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -50,6 +50,16 @@ def chosen_device(device: str) -> str:
     if int(number or 0) >= present[kind]:
         raise InputError(f"PyTorch finds no {device} device on this machine; use the device auto or cpu.")
     return "cpu" if kind == "cpu" else device
+
+
+def context_length(model: Any) -> int | None:
+    """The most tokens that a loaded model takes, if it states a limit."""
+    return getattr(model.config.get_text_config(), "max_position_embeddings", None)
+
+
+def opens_thinking(tokenizer: Any, prompt: Sequence[int]) -> bool:
+    """Whether the chat template left the prompt inside a block of thinking."""
+    return tokenizer.decode(prompt[-4:]).strip().endswith("<think>")
 
 
 def _load(name: str, device: str, options: dict[str, Any], *, local_files_only: bool) -> tuple[Any, Any]:

@@ -16,6 +16,7 @@ from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
 from causalorder.ask.calls import Reply, Request
 from causalorder.ask.tree import Slots, TokenTree
+from causalorder.pretrained import context_length, opens_thinking
 
 _TOKENS_IN_HAND = 12288  # prompts and limits of the replies under way, which bounds the memory of keys and values
 _MOST_ROWS = 32
@@ -66,7 +67,7 @@ def generated(
     """Yield each request's position and its reply of at most `limits` tokens. A tree fits `packable` tokens."""
     ends = model.generation_config.eos_token_id
     ends = sorted({*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None})
-    context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 2**20
+    context = context_length(model) or 2**20
     drafts = [
         Draft(position, request, prompt, min(limit, context - len(prompt)), ends)
         for position, (request, prompt, limit) in enumerate(zip(requests, prompts, limits, strict=True))
@@ -74,7 +75,7 @@ def generated(
     in_tree = written_in_tree(model, [draft for draft in drafts if draft.size <= packable])
     in_batches = written_in_batches(model, [draft for draft in drafts if draft.size > packable], ends, context)
     for draft in chain(in_tree, in_batches):
-        opened = tokenizer.decode(draft.prompt[-4:]).strip().endswith("<think>")
+        opened = opens_thinking(tokenizer, draft.prompt)
         yield draft.position, Reply("<think>" * opened + tokenizer.decode(draft.tokens), str(draft.finish))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from causalorder.ask.calls import Receiver, Reply, Request, without_system_role
 from causalorder.ask.reading import probability_of_yes
 from causalorder.errors import InputError
-from causalorder.pretrained import chosen_device, load_pretrained
+from causalorder.pretrained import chosen_device, context_length, load_pretrained, opens_thinking
 
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 EMBEDDED_NOTICE = (
@@ -90,7 +90,7 @@ class LocalModel:
         marks = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
         texts = [_prompt_text(tokenizer, request, marks) for request in requests]
         prompts = tokenizer(texts, add_special_tokens=not tokenizer.chat_template, verbose=False)["input_ids"]
-        context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+        context = context_length(model)
         for prompt, request in zip(prompts, requests, strict=True):
             if context and len(prompt) + request.max_tokens > context:
                 raise InputError(
@@ -114,7 +114,7 @@ class LocalModel:
     def _room_to_think(self, request: Request, prompt: Sequence[int]) -> int:
         tokenizer = self.load()[1]
         can_think = request.kind == "reasoning" and "think" in str(tokenizer.chat_template)
-        return _THINKING_ROOM if can_think or tokenizer.decode(prompt[-4:]).strip().endswith("<think>") else 0
+        return _THINKING_ROOM if can_think or opens_thinking(tokenizer, prompt) else 0
 
 
 def _one_token_reply(tokens: Sequence[str], logprobs: Sequence[float]) -> Reply:

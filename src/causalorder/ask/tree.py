@@ -32,12 +32,12 @@ class TokenTree:
         self._prompt: Sequence[int] = ()
         self._prompt_path: Slots = np.zeros(0, dtype=np.intp)
         self._queue: list[tuple[Slots, Sequence[int]]] = []
-        self._queued = 0
 
     @property
     def is_full(self) -> bool:
         """Whether enough is queued for a pass."""
-        return self._queued >= (_CPU_PASS if self._model.device.type == "cpu" else _GPU_PASS)
+        queued = sum(len(tokens) for _, tokens in self._queue)
+        return queued >= (_CPU_PASS if self._model.device.type == "cpu" else _GPU_PASS)
 
     def begin(self, prompt: Sequence[int]) -> Slots:
         """Queue a prompt. It shares what it can with the one before, so sorted prompts share the most."""
@@ -53,15 +53,14 @@ class TokenTree:
         self._taken[slots] = True
         longer = np.concatenate([path, slots])
         self._queue.append((longer, tokens))
-        self._queued += len(tokens)
         return longer
 
     @torch.inference_mode()
     def run(self) -> torch.Tensor:
         """A row of next-token logits for each path queued since the last pass, in the order of queueing."""
         model, width = self._model, int(np.flatnonzero(self._taken)[-1]) + 1
-        visible = np.zeros((self._queued, width), dtype=bool)
         ends = np.cumsum([len(tokens) for _, tokens in self._queue])
+        visible = np.zeros((ends[-1], width), dtype=bool)
         for (path, tokens), end in zip(self._queue, ends, strict=True):
             visible[end - len(tokens) : end, path] = np.tri(len(tokens), len(path), len(path) - len(tokens), dtype=bool)
         mask = torch.zeros(visible.shape, dtype=model.dtype)
@@ -69,7 +68,7 @@ class TokenTree:
         slots = np.concatenate([path[-len(tokens) :] for path, tokens in self._queue])
         ids = [token for _, tokens in self._queue for token in tokens]
         self._pool.slots, self._pool.width = torch.from_numpy(slots), width
-        self._queue, self._queued = [], 0
+        self._queue = []
         logits = model(
             input_ids=torch.tensor([ids], device=model.device),
             position_ids=torch.from_numpy(visible.sum(1)[None] - 1).to(model.device),
