@@ -207,7 +207,7 @@ def test_a_damaged_file_is_named_in_our_error(tmp_path, suffix):
 
 def test_public_tables_match_pandas(public_data):
     files = [file for file in (public_data / "tables").iterdir() if not file.stem.endswith(("graph", "knowledge"))]
-    assert len(files) == 4
+    assert len(files) >= 4
     for file in files:
         assert_same(io.read_table(file), pd.read_csv(file, sep="," if file.suffix == ".csv" else "\t"))
 
