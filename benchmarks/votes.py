@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from causalorder.bitsets import transitive_closure
+from causalorder.numerics.bitsets import transitive_closure
 from causalorder.simulate import random_dag
 
 

@@ -13,8 +13,8 @@ import sys
 import threading
 from functools import cache
 
-from causalorder.ask.controls import CONTROL_PAIRS
-from causalorder.ask.wordings import WORDINGS
+from causalorder.ask.protocols.controls import CONTROL_PAIRS
+from causalorder.ask.protocols.wordings import WORDINGS
 
 _PATTERNS = [
     re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(wording)))

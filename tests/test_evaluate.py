@@ -6,7 +6,7 @@ import pytest
 
 import causalorder as co
 from causalorder import datasets
-from causalorder.bitsets import transitive_closure
+from causalorder.numerics.bitsets import transitive_closure
 
 
 def test_the_published_graphs_are_dags_with_an_effect_to_find():

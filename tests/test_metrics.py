@@ -9,7 +9,7 @@ import pytest
 
 import causalorder as co
 from causalorder import metrics
-from causalorder.meek import cpdag
+from causalorder.graphs.meek import cpdag
 from causalorder.simulate import random_dag
 from tests.orders import oracle
 

@@ -1,17 +1,18 @@
 """Loading models from the hub or a folder."""
 
+import sys
 from contextlib import nullcontext
 
 import pytest
 
-from causalorder import pretrained, progress
 from causalorder.errors import InputError, MissingExtraError
+from causalorder.runtime import pretrained, progress
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def test_without_the_extra_the_error_gives_the_install_command(monkeypatch):
-    monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(MissingExtraError, match=r"pip install .*\[local\]"):
         pretrained.load_pretrained(SMALL)
 
@@ -28,7 +29,7 @@ def test_the_size_is_told_first_and_the_model_loads_quietly_in_float32(monkeypat
             events.append("download")
             return nullcontext(lambda steps: None)
 
-    monkeypatch.setattr(pretrained, "_is_cached", lambda name: False)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *names: None)
     with progress.watching(Watcher()):
         model, _ = pretrained.load_pretrained(SMALL, device="cpu")
     assert "(269 MB)" in events[0]

@@ -8,7 +8,7 @@ from scipy import stats
 
 from causalorder import io
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph, Edge
+from causalorder.graphs.graph import CausalGraph, Edge
 from causalorder.simulate import random_dag, simulate
 
 

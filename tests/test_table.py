@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causalorder.data.table import DataTable, as_frame
 from causalorder.errors import InputError
-from causalorder.table import DataTable, as_frame
 
 ROWS = 60
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalorder as co
-from causalorder import bitsets
+from causalorder.numerics import bitsets
 
 
 def test_knowledge_closes_over_tiers_and_pairs():

@@ -12,7 +12,7 @@ import pandas as pd
 
 import causalorder as co
 from benchmarks.harness import PUBLIC_DATA
-from causalorder.ask.wordings import WORDINGS
+from causalorder.ask.protocols.wordings import WORDINGS
 
 STUDIES = PUBLIC_DATA / "studies"
 

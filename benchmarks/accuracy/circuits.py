@@ -17,7 +17,7 @@ from causalorder.circuits.finding import DEFAULT_MODEL
 from causalorder.circuits.references import PUBLISHED
 from causalorder.circuits.tasks import task_of
 from causalorder.circuits.validation import Gap
-from causalorder.graph import CausalGraph
+from causalorder.graphs.graph import CausalGraph
 
 SEEDS = (0, 1, 2)
 SCORES = ("head_auroc", "f1_at_k", "head_precision", "head_recall", "edge_precision", "edge_recall", "shd", "empty_shd")

@@ -12,7 +12,7 @@ import pandas as pd
 import causalorder as co
 from benchmarks.harness import PUBLIC_DATA
 from causalorder import io
-from causalorder.meek import cpdag
+from causalorder.graphs.meek import cpdag
 from causalorder.metrics import edit_distance
 from causalorder.simulate import random_dag, simulate
 

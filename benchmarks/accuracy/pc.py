@@ -6,10 +6,10 @@ from causallearn.search.ConstraintBased.PC import pc
 
 import causalorder as co
 from benchmarks.harness import PUBLIC_DATA
+from causalorder.data.table import DataTable
 from causalorder.discovery.independence.choice import chosen_test
-from causalorder.meek import cpdag
+from causalorder.graphs.meek import cpdag
 from causalorder.simulate import random_dag, simulate
-from causalorder.table import DataTable
 
 GRAPHS, TRIALS = 20, 1000
 

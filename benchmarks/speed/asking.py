@@ -18,10 +18,10 @@ import causalorder as co
 from benchmarks.harness import Row, Timing, command, timed
 from causalorder.ask import plan_asking, pool_scores
 from causalorder.ask.calls import Reply, Request
-from causalorder.ask.dialect import Dialect
-from causalorder.ask.documents import Documents
-from causalorder.ask.local import EMBEDDED_MODEL, LocalModel
-from causalorder.ask.wordings import WORDINGS, conversation
+from causalorder.ask.inference.local import EMBEDDED_MODEL, LocalModel
+from causalorder.ask.protocols.documents import Documents
+from causalorder.ask.protocols.wordings import WORDINGS, conversation
+from causalorder.ask.servers.dialect import Dialect
 from tests.loopback import quantities
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -96,7 +96,7 @@ def plain_batches(name: str, size: int, calls: int, examples: bool) -> Call:
     """Padded batches of 16 in float32, with or without the worked examples."""
     import torch
 
-    from causalorder.pretrained import load_pretrained
+    from causalorder.runtime.pretrained import load_pretrained
 
     model, tokenizer = load_pretrained(name, device="cpu")
     tokenizer.padding_side = "left"
@@ -140,7 +140,7 @@ def plain_writing(name: str, size: int) -> Call:
     """The same from ``generate``, as one padded batch in float32."""
     import torch
 
-    from causalorder.pretrained import load_pretrained
+    from causalorder.runtime.pretrained import load_pretrained
 
     model, tokenizer = load_pretrained(name, device="cpu")
     tokenizer.padding_side = "left"

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from causalorder.arguments import seconds_allowed
+from causalorder.answers.knowledge import Knowledge, checked_knowledge
+from causalorder.answers.scores import PairScores
+from causalorder.answers.variables import Variables
 from causalorder.ask import ask_pairs
-from causalorder.display import Displayable
+from causalorder.data.table import as_frame
 from causalorder.effects import EffectAnalysis, Method, analyse_effect
 from causalorder.effects.rehearsal import rehearse
 from causalorder.errors import InputError
-from causalorder.knowledge import Knowledge, checked_knowledge
-from causalorder.names import listed, require_known
 from causalorder.orders import BestOrders, optimal_orders
-from causalorder.scores import PairScores
-from causalorder.table import as_frame
-from causalorder.variables import Variables
+from causalorder.runtime.arguments import seconds_allowed
+from causalorder.runtime.display import Displayable
+from causalorder.runtime.names import listed, require_known
 
 if TYPE_CHECKING:
     from causalorder.discovery.order_search import OrderSearch

@@ -13,7 +13,6 @@ from tests.activations.tiny import plain_run, seen_by, with_head
 pytestmark = pytest.mark.local
 torch = pytest.importorskip("torch")
 
-from causalorder.activations import patching  # noqa: E402
 from causalorder.activations.attribution import edge_attributions, restoration_gains  # noqa: E402
 from causalorder.activations.patching import Patcher  # noqa: E402
 from causalorder.activations.recording import activation_table, record  # noqa: E402
@@ -87,7 +86,7 @@ def test_patching_nothing_and_everything_give_the_clean_and_the_corrupt_logits(t
     np.testing.assert_allclose(Patcher(transformer, pairs).logit_differences(*patches), [*patches.values()], atol=1e-4)
 
 
-def test_a_patch_of_a_head_and_an_mlp_is_exact_in_any_batches(transformer, pairs, monkeypatch):
+def test_a_patch_of_a_head_and_an_mlp_is_exact_in_any_batches(transformer, pairs):
     mlp, merge = transformer.layers[0].mlp, transformer.layers[1].merge
     expected = []
     for pair in pairs:
@@ -96,9 +95,8 @@ def test_a_patch_of_a_head_and_an_mlp_is_exact_in_any_batches(transformer, pairs
         expected.append(plain_run(transformer, pair, inputs={merge: head}, outputs={mlp: output.expand_as}))
     patch = Patch(frozenset({"MLP0", "L1H2"}))
     np.testing.assert_allclose(Patcher(transformer, pairs).logit_differences(patch)[0], expected, atol=1e-4)
-    monkeypatch.setattr(transformer, "batches", lambda pairs: pack(pairs, 4))
-    monkeypatch.setattr(patching, "_KEPT_BYTES", 0)
-    np.testing.assert_allclose(Patcher(transformer, pairs).logit_differences(patch)[0], expected, atol=1e-4)
+    cramped = Patcher(transformer, pairs, batches=pack(pairs, 4), kept_bytes=0)
+    np.testing.assert_allclose(cramped.logit_differences(patch)[0], expected, atol=1e-4)
 
 
 def test_a_head_that_runs_alone_in_its_layer_is_exact(transformer, pairs):

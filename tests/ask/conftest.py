@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from causalorder import ask_pairs
-from causalorder.ask import server
-from causalorder.ask.local import LocalModel
+from causalorder.ask.inference.local import LocalModel
+from causalorder.ask.servers import server
 from tests.loopback import Loopback, quantities, with_logprobs
 
 

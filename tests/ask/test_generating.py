@@ -15,7 +15,7 @@ pytestmark = pytest.mark.local
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
 
-from causalorder.ask import generating, packing, tree  # noqa: E402
+from causalorder.ask.inference import generating, packing, tree  # noqa: E402
 
 ENDS = [0, 4]
 JOBS = st.lists(
@@ -57,18 +57,16 @@ def passes_of(model):
 
 
 @pytest.mark.parametrize("kind", ["llama", "gpt2"])
-def test_each_reply_is_the_one_that_its_prompt_gets_alone(kind, monkeypatch):
+def test_each_reply_is_the_one_that_its_prompt_gets_alone(kind):
     model = tiny(kind, num_key_value_heads=2, intermediate_size=32)
-    monkeypatch.setattr(tree, "_CPU_PASS", 7)
-    monkeypatch.setattr(tree, "_GROWTH", 1)
-    monkeypatch.setattr(generating, "_TOKENS_IN_HAND", 60)
+    sizes = tree.Sizes(cpu_pass=7, growth=1, in_hand=60)
 
     @settings(max_examples=20)
     @given(JOBS)
     def agrees(jobs):
         expected = [token_by_token(model, draft) for draft in drafts(jobs)]
-        assert results(generating.written_in_tree(model, drafts(jobs))) == expected
-        assert results(generating.written_in_batches(model, drafts(jobs), ENDS, 1024)) == expected
+        assert results(generating.written_in_tree(model, drafts(jobs), sizes)) == expected
+        assert results(generating.written_in_batches(model, drafts(jobs), ENDS, 1024, sizes)) == expected
 
     agrees()
 
@@ -94,12 +92,12 @@ def test_a_short_reply_is_handed_over_before_a_long_one_is_done():
     assert (first.position, len(passes)) == (1, 2)
 
 
-def test_memory_does_not_grow_with_the_number_of_replies(monkeypatch):
-    monkeypatch.setattr(generating, "_TOKENS_IN_HAND", 100)
+def test_memory_does_not_grow_with_the_number_of_replies():
+    small = tree.Sizes(in_hand=100)
     model, rng = tiny("gpt2"), np.random.default_rng(0)
     passes = passes_of(model)
     jobs = [(rng.integers(1, 32, 10).tolist(), 10, 1) for _ in range(100)]
-    assert len(list(generating.written_in_tree(model, drafts(jobs)))) == 100
+    assert len(list(generating.written_in_tree(model, drafts(jobs), small))) == 100
     assert max(slots for _, slots in passes) <= 110
 
 
@@ -131,11 +129,14 @@ def test_replies_heed_the_models_spans_but_not_its_penalties(kind, settings):
         assert replies[draft.position].text == str(token_by_token(model, draft, [])[1])
 
 
-def test_padding_counts_towards_the_size_of_a_batch(monkeypatch):
-    monkeypatch.setattr(generating, "_TOKENS_IN_HAND", 100)
+def test_padding_counts_towards_the_size_of_a_batch():
+    small = tree.Sizes(in_hand=100)
     model, sizes = tiny("bloom"), []
     model.get_input_embeddings().register_forward_pre_hook(lambda _, given: sizes.append(given[0].numel()))
-    assert len(list(generating.written_in_batches(model, drafts([([1], 2, 0)] * 9 + [([1] * 60, 2, 0)]), [], 99))) == 10
+    assert (
+        len(list(generating.written_in_batches(model, drafts([([1], 2, 0)] * 9 + [([1] * 60, 2, 0)]), [], 99, small)))
+        == 10
+    )
     assert max(sizes) <= 100
 
 

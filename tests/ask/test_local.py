@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import causalorder as co
 from causalorder.ask.calls import Request
-from causalorder.ask.local import LocalModel
-from causalorder.ask.wordings import WORDINGS, conversation
+from causalorder.ask.inference.local import LocalModel
+from causalorder.ask.protocols.wordings import WORDINGS, conversation
 from tests.ask.tiny_models import tiny
 
 pytestmark = pytest.mark.local
@@ -23,7 +23,7 @@ VARIABLES = {"rain": "heavy rain", "mud": "muddy paths"}
 @pytest.fixture
 def onednn():
     pytest.importorskip("torch")
-    from causalorder.ask import onednn
+    from causalorder.ask.inference import onednn
 
     if not onednn.onednn_available():
         pytest.skip("oneDNN's kernels need an x86 processor")
@@ -45,19 +45,18 @@ def test_onednn_gives_the_logits_of_the_default_kernels(kind, onednn):
 
 
 @pytest.mark.parametrize("kind", ["llama", "gpt2"])
-def test_packing_gives_each_prompts_own_logits(kind, monkeypatch):
+def test_packing_gives_each_prompts_own_logits(kind):
     model = tiny(kind, num_key_value_heads=2, intermediate_size=32)
-    from causalorder.ask import packing, tree
+    from causalorder.ask.inference import packing, tree
 
-    monkeypatch.setattr(tree, "_CPU_PASS", 7)
-    monkeypatch.setattr(tree, "_GROWTH", 1)
+    sizes = tree.Sizes(cpu_pass=7, growth=1)
     assert packing.longest_packable(model) > 100
 
     @given(st.lists(st.lists(st.integers(1, 3), min_size=1, max_size=9), min_size=1, max_size=8))
     def agrees(prompts):
         packed = {
             i: row
-            for rows, logits in packing.packed_logits(model, prompts)
+            for rows, logits in packing.packed_logits(model, prompts, sizes)
             for i, row in zip(rows, logits, strict=True)
         }
         for (index,), logits in packing.plain_logits(model, prompts):
@@ -68,7 +67,7 @@ def test_packing_gives_each_prompts_own_logits(kind, monkeypatch):
 
 def test_models_that_a_tree_mask_does_not_fit_are_not_packed():
     windowed = tiny("mistral", sliding_window=8, num_key_value_heads=2, intermediate_size=32)
-    from causalorder.ask.packing import longest_packable
+    from causalorder.ask.inference.packing import longest_packable
 
     assert longest_packable(windowed) == 8
     assert longest_packable(tiny("bloom")) == 0
@@ -80,7 +79,7 @@ def test_models_that_a_tree_mask_does_not_fit_are_not_packed():
 
 def test_eight_bits_survive_an_outlier_and_keep_tokens_apart(onednn):
     torch = pytest.importorskip("torch")
-    from causalorder.ask import int8
+    from causalorder.ask.inference import int8
 
     torch.manual_seed(0)
     exact, inputs = torch.nn.Linear(1536, 64).requires_grad_(False), torch.randn(9, 1536)
@@ -168,7 +167,7 @@ def test_int8_scores_do_not_depend_on_what_else_is_asked(small_model, onednn):
 def test_attention_in_float64_stays_near_the_usual(kind, onednn):
     import torch
 
-    from causalorder.ask import int8
+    from causalorder.ask.inference import int8
 
     model = tiny(kind, num_key_value_heads=2, head_dim=8, intermediate_size=32, num_dense_layers=2)
     int8.convert_to_int8(model.requires_grad_(False))

@@ -9,8 +9,8 @@ import pytest
 
 import causalorder as co
 from causalorder.ask import Reply, plan_asking, pool_scores
-from causalorder.ask.controls import CONTROL_PAIRS
-from causalorder.ask.wordings import EXAMPLES, WORDINGS
+from causalorder.ask.protocols.controls import CONTROL_PAIRS
+from causalorder.ask.protocols.wordings import EXAMPLES, WORDINGS
 from tests.loopback import belief, completion, pair_in, quantities, question_in, with_logprobs, with_votes
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import causalorder as co
 from causalorder.ask import plan_asking
-from causalorder.ask.documents import Documents
-from causalorder.ask.wordings import WORDINGS
+from causalorder.ask.protocols.documents import Documents
+from causalorder.ask.protocols.wordings import WORDINGS
 from tests.loopback import belief, completion, pair_in, question_in
 
 
@@ -118,7 +118,7 @@ def test_passages_are_found_in_scripts_without_spaces(folder):
 def test_long_text_is_cut_into_passages_without_loss(tmp_path):
     text = " ".join(f"Sentence {'x' * (n % 7)} about rain." for n in range(60)) + " Snow " * 150
     (tmp_path / "long.txt").write_text(text)
-    passages = [passage.text for passage in Documents(tmp_path)._passages]
+    passages = [passage.text for passage in Documents(tmp_path).passages]
     assert " ".join(passages).split() == text.split()
     assert max(map(len, passages)) <= 600
 

@@ -13,7 +13,7 @@ import pytest
 import urllib3
 
 import causalorder as co
-from causalorder.ask.wordings import WORDINGS
+from causalorder.ask.protocols.wordings import WORDINGS
 from tests.ask.llama_file import write_gguf
 
 pytestmark = pytest.mark.local

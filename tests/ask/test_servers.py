@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import causalorder as co
-from causalorder.ask.endpoint import OPENAI_URL, Endpoint, Response
-from causalorder.ask.responses import understood
-from causalorder.ask.wordings import WORDINGS
+from causalorder.ask.protocols.wordings import WORDINGS
+from causalorder.ask.servers.endpoint import OPENAI_URL, Endpoint, Response
+from causalorder.ask.servers.responses import understood
 from tests.loopback import Loopback, completion, error, quantities, token, with_logprobs
 
 KEY = "sk-test-0123456789abcdef"

@@ -15,7 +15,7 @@ import pytest
 import causalorder as co
 from causalorder.ask import store, store_path
 from causalorder.ask.calls import Reply, Request
-from causalorder.ask.wordings import WORDINGS
+from causalorder.ask.protocols.wordings import WORDINGS
 from tests.loopback import question_in, with_logprobs, with_votes
 
 

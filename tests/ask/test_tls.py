@@ -8,7 +8,7 @@ import pytest
 import trustme
 
 import causalorder as co
-from causalorder.ask import server
+from causalorder.ask.servers import server
 from tests.loopback import Loopback, quantities
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the system decides whom to trust")

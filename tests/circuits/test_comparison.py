@@ -10,7 +10,7 @@ from causalorder.activations.components import Grid
 from causalorder.circuits.candidate import Candidate, leading_heads, ranked
 from causalorder.circuits.comparison import compare
 from causalorder.circuits.references import PUBLISHED, reference_of
-from causalorder.graph import CausalGraph, Edge
+from causalorder.graphs.graph import CausalGraph, Edge
 
 GRID = Grid(12, 12)
 CORE = PUBLISHED["ioi"][0]

@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 import numpy as np
 import pandas as pd
 
-from causalorder.graph import CausalGraph
+from causalorder.graphs.graph import CausalGraph
 
 
 def noise(count, rows=2000, seed=0):

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from causalorder.data.table import DataTable
 from causalorder.discovery.independence.choice import chosen_test
 from causalorder.discovery.scan import scan
-from causalorder.table import DataTable
+from causalorder.runtime.deadline import Deadline
 from tests.discovery.pc_cases import as_graph, noise, some_dag
 
 
@@ -129,7 +130,7 @@ def test_a_scan_asks_each_question_once_and_keeps_the_best(size):
         return asked[-1][0]
 
     wanted, candidates = some_dag(rng, 8, 0.5), (rng.random((8, 8)) < 0.6) & ~np.eye(8, dtype=bool)
-    level = scan(chosen_test(record, DataTable.of(noise(9, 8))), wanted | wanted.T, candidates, size, np.inf)
+    level = scan(chosen_test(record, DataTable.of(noise(9, 8))), wanted | wanted.T, candidates, size, Deadline())
     expected = {
         (min(x, y), max(x, y), given)
         for x, y in np.argwhere(wanted | wanted.T).tolist()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from causalorder.meek import apply_meek_rules, cpdag
+from causalorder.graphs.meek import apply_meek_rules, cpdag
 from tests.discovery.pc_cases import some_dag, union_of_equivalent_dags
 
 

@@ -13,6 +13,7 @@ import causalorder as co
 from benchmarks.accuracy.joint import raw_truth
 from causalorder.discovery.notears_solver import Point, Problem, exponential_less_identity, solve
 from causalorder.metrics import edit_distance
+from causalorder.runtime.deadline import Deadline
 from causalorder.simulate import random_dag, simulate
 from tests.discovery.pc_cases import chain, collider, drawn, noise
 
@@ -47,7 +48,7 @@ def test_the_objective_is_that_of_the_best_lasso_over_all_orders(seed):
 
     found = co.NOTEARS(threshold=0, standardize=False).fit(data).weights_.to_numpy()
     assert Point.at(problem, found).loss == pytest.approx(min(map(lasso, permutations(range(4)))), rel=1e-4)
-    assert solve(problem, np.inf).acyclic
+    assert solve(problem, Deadline()).acyclic
 
 
 def test_raw_data_with_equal_noise_give_the_true_graph():

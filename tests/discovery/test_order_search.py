@@ -10,9 +10,10 @@ from sklearn.base import clone
 
 import causalorder as co
 from benchmarks.accuracy import joint
-from causalorder import io, progress
-from causalorder.meek import cpdag
+from causalorder import io
+from causalorder.graphs.meek import cpdag
 from causalorder.metrics import edit_distance
+from causalorder.runtime import progress
 from causalorder.simulate import random_dag, simulate
 from tests.discovery.pc_cases import chain, collider, drawn, noise
 

@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from causalorder import PC, InputError, Knowledge, progress
-from causalorder.meek import cpdag
+from causalorder import PC, InputError, Knowledge
+from causalorder.graphs.meek import cpdag
+from causalorder.runtime import progress
 from causalorder.simulate import random_dag, simulate
 from tests.discovery.pc_cases import as_graph, chain, collider, drawn, hidden, noise, some_dag, union_of_equivalent_dags
 

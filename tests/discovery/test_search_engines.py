@@ -8,13 +8,14 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
+from causalorder.data.table import DataTable
 from causalorder.discovery.search import insertion
 from causalorder.discovery.search.exact import search_exactly
-from causalorder.discovery.search.features import Features, sample_of
-from causalorder.discovery.search.kernels import price, shape_credit
-from causalorder.discovery.search.score import Score
+from causalorder.runtime.deadline import Deadline
+from causalorder.scoring.continuous import price, shape_credit
+from causalorder.scoring.data import Score
+from causalorder.scoring.features import Features, sample_of
 from causalorder.simulate import random_dag, simulate
-from causalorder.table import DataTable
 
 
 def score_of(data, *, curves=False, required=None, forbidden=None):
@@ -112,7 +113,7 @@ def test_the_exact_search_equals_trying_every_order_and_family(kind, seed):
             value += costs[child][best] - shape_credit(score.model, child, families[child][best])
         return value
 
-    found = search_exactly(score, required, margins, np.inf)
+    found = search_exactly(score, required, margins, Deadline())
     assert found.cost + text_cost(found.order, margins) == pytest.approx(min(map(total, permutations(range(4)))))
 
 
@@ -125,8 +126,8 @@ def test_insertion_nearly_always_comes_within_one_of_the_optimum_and_reports_its
         margins -= margins.T
         precedence = np.zeros((size, size), dtype=bool)
         precedence[2, :2] = True
-        exact = search_exactly(score, precedence, margins, np.inf)
-        found = insertion.search_by_insertion(score, precedence, margins, tries=60, deadline=np.inf)
+        exact = search_exactly(score, precedence, margins, Deadline())
+        found = insertion.search_by_insertion(score, precedence, margins, tries=60, deadline=Deadline())
         places = np.argsort(found.order)
         assert not ((score.dag(found.terms) | precedence) & (places[:, None] > places)).any()
         families = list(enumerate(found.terms))
@@ -135,13 +136,12 @@ def test_insertion_nearly_always_comes_within_one_of_the_optimum_and_reports_its
     assert reached >= 5
 
 
-def test_forgetting_families_and_pausing_change_nothing(monkeypatch):
+def test_forgetting_families_and_pausing_change_nothing():
     score = score_of(simulate(random_dag(25)).data)
     arguments = score, np.zeros((25, 25), dtype=bool), np.zeros((25, 25))
-    roomy = insertion.search_by_insertion(*arguments, tries=30, deadline=np.inf)
-    monkeypatch.setattr(insertion, "_MOST_TABLE_CELLS", 1)
-    monkeypatch.setattr(insertion, "_WORK_BETWEEN_PAUSES", 20_000)
-    cramped = insertion.search_by_insertion(*arguments, tries=30, deadline=np.inf)
+    roomy = insertion.search_by_insertion(*arguments, tries=30, deadline=Deadline())
+    room = insertion.Room(work=20_000, table_cells=1)
+    cramped = insertion.search_by_insertion(*arguments, tries=30, deadline=Deadline(), room=room)
     assert cramped.cost == pytest.approx(roomy.cost)
 
 

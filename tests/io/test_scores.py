@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from causalorder import InputError, Knowledge, PairScores, io
-from causalorder.scores import Exchange
+from causalorder.answers.scores import Exchange
 from tests.io.strategies import names
 
 VERSION_1 = """{

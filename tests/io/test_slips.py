@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from causalorder import CausalGraph, io
-from causalorder.table import DataTable
+from causalorder.data.table import DataTable
 
 DATA = pd.DataFrame({"a": [1, 2, 3, 4], "b": [0.5, 1.5, 1.0, 2.5]})
 

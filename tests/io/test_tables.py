@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causalorder import InputError, io, progress
+from causalorder import InputError, io
 from causalorder.io.numbers import readings
+from causalorder.runtime import progress
 
 HEADER = ["city", "age", "bmi", "smoker", "visit"]
 ROWS = [

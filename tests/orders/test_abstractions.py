@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import causalorder as co
 from benchmarks.mats import mats
 from causalorder import orders
-from causalorder.meek import apply_meek_rules
+from causalorder.graphs.meek import apply_meek_rules
 from tests.orders import oracle
 
 seeds, sizes = st.integers(0, 10**6), st.integers(2, 7)

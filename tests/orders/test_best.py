@@ -11,28 +11,28 @@ from scipy.stats import chisquare
 
 import causalorder as co
 from causalorder import metrics
-from causalorder.orders import solver, tangle
+from causalorder.orders import BestOrders
+from causalorder.orders.limits import Limits
+from causalorder.orders.margins import Problem
 from tests.orders import oracle
 
-
-@pytest.fixture(params=["small path", "compiled path", "narrow searches first", "charted"])
-def either_path(request, monkeypatch):
-    if request.param != "small path":
-        monkeypatch.setattr(solver, "_SMALL", 2)
-    if request.param == "narrow searches first":
-        monkeypatch.setattr(tangle, "_EFFORTS", [(1, 1)])
-    if request.param == "charted":
-        monkeypatch.setattr(solver, "_FEW_SUBSETS", 0)
+PATHS = {
+    "small path": Limits(),
+    "compiled path": Limits(plain_component=2),
+    "narrow searches first": Limits(plain_component=2, efforts=((1, 1),)),
+    "charted": Limits(plain_component=2, subsets_before_listing_steps=0),
+}
 
 
+@pytest.mark.parametrize("limits", PATHS.values(), ids=PATHS)
 @pytest.mark.parametrize("with_knowledge", [False, True])
-def test_everything_equals_brute_force(either_path, with_knowledge):
+def test_everything_equals_brute_force(limits, with_knowledge):
     for seed in range(120):
         rng = np.random.default_rng(seed)
         scores = oracle.tie_heavy(rng, 1 + seed % 7)
         knowledge = oracle.random_knowledge(rng, scores.index) if with_knowledge else None
         score, orders = oracle.best_orders(scores, knowledge)
-        best, equal = co.optimal_orders(scores, knowledge), dict.fromkeys(orders, 1)
+        best, equal = BestOrders(Problem.of(scores, knowledge), 60, limits=limits), dict.fromkeys(orders, 1)
         assert (list(best), best.count, best.proved) == (orders, len(orders), True)
         assert best.score == pytest.approx(score)
         assert best.precedence().to_numpy() == pytest.approx(oracle.precedence(equal))

@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 
 import causalorder as co
-from causalorder.orders import plausible
+from causalorder.orders import PlausibleOrders
+from causalorder.orders.limits import Limits
+from causalorder.orders.margins import Problem
+from causalorder.runtime.deadline import Deadline
 from tests.orders import oracle
 
 
@@ -29,13 +32,12 @@ def test_exact_shares_equal_brute_force(seed):
     assert oracle.precedence(drawn) == pytest.approx(oracle.precedence(weights), abs=0.04)
 
 
-def test_the_sampler_agrees_with_the_exact_sum(monkeypatch):
+def test_the_sampler_agrees_with_the_exact_sum():
     rng = np.random.default_rng(0)
     scores = oracle.frame(rng.random((14, 14)))
     knowledge = oracle.random_knowledge(rng, scores.index)
     exact = co.plausible_orders(scores, knowledge, sharpness=3)
-    monkeypatch.setattr(plausible, "_MOST_VARIABLES_EXACTLY", 5)
-    sampled = co.plausible_orders(scores, knowledge, sharpness=3)
+    sampled = PlausibleOrders(Problem.of(scores, knowledge), 3, Deadline(), Limits(exactly_weighted=5))
     assert (sampled.exact, sampled.converged, exact.sampling_error) == (False, True, 0)
     assert np.abs(sampled.precedence() - exact.precedence()).max().max() < 3 * sampled.sampling_error < 0.15
     assert not sampled.precedence().to_numpy().T[knowledge.precedence(sampled.names)].any()

@@ -3,7 +3,7 @@
 import pytest
 
 from causalorder import PC, CausalGraph, optimal_orders
-from causalorder.graph import Edge
+from causalorder.graphs.graph import Edge
 from tests.loopback import completion, with_logprobs
 from tests.report import results
 

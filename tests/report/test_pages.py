@@ -16,10 +16,10 @@ import pytest
 
 import causalorder as co
 from causalorder import report
-from causalorder.display import Displayable
+from causalorder.answers.scores import Exchange
 from causalorder.effects import analyse_effect
 from causalorder.report.pages import replies, view_class, view_of
-from causalorder.scores import Exchange
+from causalorder.runtime.display import Displayable
 from causalorder.study import run_study
 from tests.effects import studies
 from tests.report import results

@@ -19,10 +19,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from causalorder import progress
 from causalorder.activations.patching import Patcher
 from causalorder.activations.prompts import Batch
 from causalorder.activations.transformer import Layer, Transformer, after, before, weight_of
+from causalorder.runtime import progress
 
 LOGITS = "logits"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
 
-from causalorder.knowledge import Knowledge
+from causalorder.answers.knowledge import Knowledge
 
 _NAME = re.compile(r"L(\d+)H(\d+)|MLP(\d+)")
 

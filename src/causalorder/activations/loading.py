@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from causalorder.errors import InputError, MissingExtraError
-from causalorder.pretrained import load_pretrained
+from causalorder.runtime.pretrained import load_pretrained
 
 if TYPE_CHECKING:
     from causalorder.activations.transformer import Transformer

@@ -13,17 +13,24 @@ from causalorder.activations.components import Patch
 from causalorder.activations.prompts import Batch, Pair
 from causalorder.activations.recording import Recording, record
 from causalorder.activations.transformer import Hook, Layer, Transformer, after, before, weight_of
-from causalorder.progress import Advance
+from causalorder.runtime.progress import Advance
 
-_KEPT_BYTES = 2**29
+_KEPT_BYTES = 2**29  # half a gigabyte holds the default task's recordings
 
 
 class Patcher:
     """Patching experiments on one set of prompts. Each is run once, and recordings are kept while memory allows."""
 
-    def __init__(self, transformer: Transformer, pairs: Sequence[Pair]) -> None:
-        self.transformer, self.pairs = transformer, pairs
-        self._batches = transformer.batches(pairs)
+    def __init__(
+        self,
+        transformer: Transformer,
+        pairs: Sequence[Pair],
+        *,
+        batches: Sequence[Batch] = (),
+        kept_bytes: int = _KEPT_BYTES,
+    ) -> None:
+        self.transformer, self.pairs, self._kept_bytes = transformer, pairs, kept_bytes
+        self._batches = batches or transformer.batches(pairs)
         self._recordings: dict[Batch, tuple[Recording, Recording]] = {}
         self._results: dict[Patch, NDArray[np.float64]] = {}
 
@@ -34,7 +41,7 @@ class Patcher:
                 record(self.transformer, batch, corrupt=False),
                 record(self.transformer, batch, corrupt=True),
             )
-            if 2 * clean.bytes * (len(self._recordings) + 1) <= _KEPT_BYTES:
+            if 2 * clean.bytes * (len(self._recordings) + 1) <= self._kept_bytes:
                 self._recordings[batch] = clean, corrupt
             yield batch, clean, corrupt
 

@@ -8,9 +8,9 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from causalorder import progress
 from causalorder.activations.prompts import Batch, Pair
 from causalorder.activations.transformer import Transformer, after, before
+from causalorder.runtime import progress
 
 
 @dataclass(frozen=True)

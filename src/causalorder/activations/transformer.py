@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from causalorder.activations.components import Grid
 from causalorder.activations.prompts import MAX_TOKENS, Batch, Pair, Row, encode, pack
 from causalorder.errors import InputError
-from causalorder.names import listed
+from causalorder.runtime.names import listed
 
 ARCHITECTURES = ("gpt2", "llama", "mistral", "qwen2", "qwen3")
 _BATCH_BYTES = 2**29  # for one residual-stream vector per component and token, the largest array that we hold

@@ -1,7 +1,7 @@
 """Asking a language model which variable causes which.
 
-`pairs` is the way in. A protocol (`direct`, `paper`, `triplets`) turns pairs into requests and replies into scores.
-A `session` gets each reply from the `store` or from a back end (`local`, `server`), and `reading` finds its answer.
+`pairs` is the way in. One of the `protocols` turns pairs into requests and replies into scores.
+A `session` gets each reply from the `store`, from `inference` or from `servers`, and `reading` finds its answer.
 """
 
 from causalorder.ask.calls import Model, Receiver, Reply, Request

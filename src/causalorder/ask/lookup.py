@@ -3,10 +3,10 @@
 from contextlib import closing
 from os import PathLike
 
+from causalorder.answers.scores import PairScores
 from causalorder.ask.store import AnswerStore, PairRecord, store_path
 from causalorder.errors import InputError
-from causalorder.names import require_known
-from causalorder.scores import PairScores
+from causalorder.runtime.names import require_known
 
 
 def stored_answers(first: str, second: str, *, store: str | PathLike[str] | None = None) -> list[PairRecord]:

@@ -1,18 +1,31 @@
 """From a model's name to the back end that serves it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from causalorder.ask.calls import Model
-from causalorder.ask.endpoint import OPENAI_URL, Endpoint
-from causalorder.ask.local import EMBEDDED_MODEL, LocalModel
-from causalorder.ask.server import ServerModel
+from causalorder.ask.inference.local import EMBEDDED_MODEL, LocalModel
+from causalorder.ask.servers.endpoint import OPENAI_URL, Endpoint
+from causalorder.ask.servers.server import ServerModel
 from causalorder.ask.settings import Settings
 from causalorder.ask.store import AnswerStore
 from causalorder.errors import InputError
 
 ModelChoice = str | Model | Sequence[str | Model] | None
 _OLLAMA_PORT = 11434
+_OLLAMA_FIXES = {
+    "missing": "has no such model ({}); `ollama list` shows what it has, and `ollama pull NAME` fetches another",
+    "outage": "gives no answer ({}); check OLLAMA_HOST and that `ollama serve` is running, then run again",
+}
+
+
+class _Service(NamedTuple):
+    """What sets one kind of server apart."""
+
+    usual_url: Callable[[], str]
+    concurrency: int
+    fixes: Mapping[str, str]
 
 
 def open_models(choice: ModelChoice, settings: Settings, store: AnswerStore) -> list[Model]:
@@ -29,14 +42,17 @@ def open_models(choice: ModelChoice, settings: Settings, store: AnswerStore) -> 
 
 def _open(name: object, addressed: str, settings: Settings, store: AnswerStore) -> Model:
     kind, _, rest = str(name).partition(":")
-    if kind not in ("hf", "openai", "ollama") or not rest.strip():
+    if kind not in ("hf", *_SERVICES) or not rest.strip():
         raise InputError(f"The model {name!r} is not understood; write hf:NAME_OR_FOLDER, openai:NAME or ollama:NAME.")
     if kind == "hf":
         return LocalModel(rest, device=settings.device, precision=settings.precision)
     base_url, key = (settings.base_url, settings.api_key_env) if kind == addressed else (None, None)
-    endpoint = Endpoint(base_url or (_ollama_url() if kind == "ollama" else _openai_url()), key)
-    concurrency = settings.concurrency or (8 if kind == "ollama" else 64)  # Ollama answers one call at a time
-    return ServerModel(str(name), endpoint, store, concurrency=concurrency, timeout=settings.timeout)
+    service = _SERVICES[kind]
+    endpoint = Endpoint(base_url or service.usual_url(), key)
+    concurrency = settings.concurrency or service.concurrency
+    return ServerModel(
+        str(name), endpoint, store, concurrency=concurrency, timeout=settings.timeout, fixes=service.fixes
+    )
 
 
 def _openai_url() -> str:
@@ -53,3 +69,9 @@ def _ollama_url() -> str:
     if "://" not in host:
         host = f"http://{host}" if host.rpartition(":")[2].isdecimal() else f"http://{host}:{_OLLAMA_PORT}"
     return f"{host}/v1"
+
+
+_SERVICES = {
+    "openai": _Service(_openai_url, 64, {}),
+    "ollama": _Service(_ollama_url, 8, _OLLAMA_FIXES),  # it answers one call at a time
+}

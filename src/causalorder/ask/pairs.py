@@ -13,25 +13,25 @@ import numpy as np
 import pandas as pd
 
 from causalorder import __version__
-from causalorder.ask import paper, triplets
+from causalorder.answers.knowledge import Knowledge, Pair, checked_knowledge
+from causalorder.answers.scores import PairScores
+from causalorder.answers.variables import Variables
 from causalorder.ask.calls import Model
-from causalorder.ask.controls import ask_controls, control_sentence, require_pass
-from causalorder.ask.direct import VOTES, Questions, Verdict, ask_directly
-from causalorder.ask.documents import Documents
-from causalorder.ask.local import EMBEDDED_NOTICE, LocalModel
+from causalorder.ask.inference.local import EMBEDDED_NOTICE, LocalModel
 from causalorder.ask.models import ModelChoice, open_models
 from causalorder.ask.planning import AskingPlan, Cost, Rehearsal
 from causalorder.ask.pooling import pool_scores
-from causalorder.ask.server import ServerModel
+from causalorder.ask.protocols import paper, triplets
+from causalorder.ask.protocols.controls import ask_controls, control_sentence, require_pass
+from causalorder.ask.protocols.direct import VOTES, Questions, Verdict, ask_directly
+from causalorder.ask.protocols.documents import Documents
+from causalorder.ask.protocols.wordings import WORDINGS
+from causalorder.ask.servers.server import ServerModel
 from causalorder.ask.session import Budget, Session
 from causalorder.ask.settings import Settings
 from causalorder.ask.store import AnswerStore, store_path
-from causalorder.ask.wordings import WORDINGS
 from causalorder.errors import InputError
-from causalorder.knowledge import Knowledge, Pair, checked_knowledge
-from causalorder.names import listed
-from causalorder.scores import PairScores
-from causalorder.variables import Variables
+from causalorder.runtime.names import listed
 
 MAX_CHARACTERS = 2000
 MAX_QUESTIONS = 1_000_000

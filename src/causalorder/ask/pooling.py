@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalorder.answers.knowledge import Pair
+from causalorder.answers.scores import Exchange, PairScores
 from causalorder.errors import InputError
-from causalorder.knowledge import Pair
-from causalorder.names import require_known
-from causalorder.scores import Exchange, PairScores
+from causalorder.runtime.names import require_known
 
 
 def pool_scores(sources: Iterable[PairScores | pd.DataFrame], *, weights: Sequence[float] | None = None) -> PairScores:

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from causalorder import progress
 from causalorder.ask.calls import Model, Reply, Request
 from causalorder.ask.settings import Settings
 from causalorder.ask.store import AnswerStore, request_key
 from causalorder.errors import ModelError
+from causalorder.runtime import progress
 
 Reader = Callable[[Reply], Any]
 """Gives None for a reply that cannot be read."""

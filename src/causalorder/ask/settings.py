@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 from os import PathLike
 from typing import Any
 
-from causalorder.arguments import checked_number, checked_whole
 from causalorder.errors import InputError
-from causalorder.names import require_known
+from causalorder.runtime.arguments import checked_number, checked_whole
+from causalorder.runtime.names import require_known
 
 PROTOCOLS = ("default", "paper", "triplets")
 _WHOLE_NUMBERS = {"votes": (1, 1000), "concurrency": (1, 1024), "max_calls": (0, 10**12), "seed": (0, 2**64)}

@@ -18,9 +18,10 @@ from typing import Any
 
 from platformdirs import user_data_path
 
+from causalorder.answers.scores import Exchange, PairScores
 from causalorder.ask.calls import Message, Reply, Request
 from causalorder.errors import InputError
-from causalorder.scores import Exchange, PairScores
+from causalorder.runtime.deadline import Deadline
 
 _APPLICATION_ID = 0x63614F72
 _SECONDS_FOR_A_LOCK = 60.0
@@ -186,13 +187,13 @@ class AnswerStore:
         return version
 
     def _use_write_ahead_log(self) -> None:
-        deadline = time.monotonic() + _SECONDS_FOR_A_LOCK
+        deadline = Deadline(_SECONDS_FOR_A_LOCK)
         while True:
             try:
                 self._db.execute("PRAGMA journal_mode = WAL")
                 break
             except sqlite3.OperationalError as error:  # this one statement does not wait for a lock by itself
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or deadline.passed:
                     raise
                 time.sleep(0.02)
         self._db.execute("PRAGMA synchronous = NORMAL")

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from causalorder.activations.components import Grid
+from causalorder.answers.knowledge import Knowledge
 from causalorder.circuits.candidate import Candidate, leading_heads
 from causalorder.circuits.settings import CircuitSettings
 from causalorder.discovery.learner import FEWEST_ROWS, Learner
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
-from causalorder.knowledge import Knowledge
-from causalorder.names import listed
+from causalorder.graphs.graph import CausalGraph
+from causalorder.runtime.names import listed
 
 
 def by_observation(method: str, signal: str, table: pd.DataFrame, grid: Grid, settings: CircuitSettings) -> Candidate:

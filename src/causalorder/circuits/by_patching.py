@@ -12,14 +12,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causalorder import progress
 from causalorder.activations.attribution import LOGITS, edge_attributions, restoration_gains
 from causalorder.activations.components import Patch
 from causalorder.activations.patching import Patcher
 from causalorder.circuits.candidate import Candidate, leading_heads, ranked_heads
 from causalorder.circuits.settings import CircuitSettings
 from causalorder.circuits.validation import Gap
-from causalorder.graph import CausalGraph, Edge
+from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.runtime import progress
 
 
 def by_patching(patcher: Patcher, settings: CircuitSettings) -> Candidate:

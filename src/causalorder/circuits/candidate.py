@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from causalorder.activations.components import heads_among
-from causalorder.graph import CausalGraph
+from causalorder.graphs.graph import CausalGraph
 
 _SHARE_OF_EFFECT = 0.8
 

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from causalorder.circuits.candidate import Candidate, ranked_heads
 from causalorder.circuits.references import Reference
-from causalorder.graph import CausalGraph
+from causalorder.graphs.graph import CausalGraph
 from causalorder.metrics import edit_distance, precision_recall
 
 Pattern = Literal["recovered", "right heads with wrong edges", "too dense", "partly recovered", "no better than chance"]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causalorder.activations.loading import load_transformer
+from causalorder.answers.knowledge import checked_knowledge
 from causalorder.circuits.by_observation import by_observation
 from causalorder.circuits.candidate import ranked
 from causalorder.circuits.comparison import compare
@@ -19,8 +20,7 @@ from causalorder.circuits.settings import METHODS, SIGNALS, CircuitSettings
 from causalorder.circuits.tasks import BuiltInTask, Prompts, TableTask, task_of
 from causalorder.circuits.validation import validate
 from causalorder.errors import InputError
-from causalorder.knowledge import checked_knowledge
-from causalorder.names import require_known
+from causalorder.runtime.names import require_known
 
 if TYPE_CHECKING:
     from causalorder.activations.transformer import Transformer

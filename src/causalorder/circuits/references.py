@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from causalorder.activations.components import heads_among, place
-from causalorder.graph import CausalGraph
+from causalorder.graphs.graph import CausalGraph
 from causalorder.io import read_graph
 
 

@@ -13,9 +13,9 @@ from causalorder.activations.components import Grid
 from causalorder.circuits.comparison import Comparison, among
 from causalorder.circuits.settings import CircuitSettings
 from causalorder.circuits.validation import Validation
-from causalorder.display import Displayable
-from causalorder.graph import CausalGraph, Edge
-from causalorder.names import counted
+from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.runtime.display import Displayable
+from causalorder.runtime.names import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)

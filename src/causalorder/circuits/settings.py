@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from causalorder.arguments import checked_number, checked_whole
+from causalorder.answers.knowledge import Knowledge
 from causalorder.errors import InputError
-from causalorder.knowledge import Knowledge
-from causalorder.names import listed, require_known
+from causalorder.runtime.arguments import checked_number, checked_whole
+from causalorder.runtime.names import listed, require_known
 
 METHODS = ("patching", "notears", "pc", "search")
 SIGNALS = ("clean", "difference")

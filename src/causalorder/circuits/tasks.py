@@ -14,12 +14,12 @@ import pandas as pd
 from causalorder.activations.prompts import Pair, Row
 from causalorder.circuits.settings import MAX_PROMPTS, CircuitSettings
 from causalorder.circuits.templates import TEMPLATES, Template
+from causalorder.data.table import as_frame
 from causalorder.errors import InputError
 from causalorder.io import read_table
 from causalorder.io.files import reading
 from causalorder.io.sheets import folded, read_sheet
-from causalorder.names import listed, require_known
-from causalorder.table import as_frame
+from causalorder.runtime.names import listed, require_known
 
 DEFAULT_PROMPTS = 40
 _MISSES = 2000  # draws in a row that give nothing new, after which a template counts as used up

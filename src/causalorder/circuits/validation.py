@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from causalorder import progress
 from causalorder.activations.components import CLEAN, CORRUPT, Patch
 from causalorder.circuits.settings import CircuitSettings
 from causalorder.errors import InputError
+from causalorder.runtime import progress
 
 if TYPE_CHECKING:
     from causalorder.activations.patching import Patcher

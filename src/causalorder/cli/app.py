@@ -8,9 +8,10 @@ from typing import Annotated
 
 import typer
 
-from causalorder import __version__, progress
+from causalorder import __version__
 from causalorder.cli import commands, terminal
 from causalorder.errors import CausalOrderError
+from causalorder.runtime import progress
 
 _INTERRUPTED = 130
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000

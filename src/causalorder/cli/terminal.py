@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from causalorder.progress import Advance
+from causalorder.runtime.progress import Advance
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from causalorder import io
+from causalorder.answers.variables import Variables
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
-from causalorder.names import require_known
-from causalorder.variables import Variables
+from causalorder.graphs.graph import CausalGraph
+from causalorder.runtime.names import require_known
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,7 +8,7 @@ from importlib.metadata import distribution
 import pandas as pd
 
 from causalorder import io
-from causalorder.knowledge import Knowledge
+from causalorder.answers.knowledge import Knowledge
 
 TREATMENT, OUTCOME = "qsmk", "wt82_71"
 CONTEXT = "epidemiology"

@@ -20,12 +20,12 @@ import pandas as pd
 from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
-from causalorder import progress
-from causalorder.arguments import checked_whole, checked_workers
-from causalorder.display import Displayable
+from causalorder.answers.knowledge import Knowledge
+from causalorder.data.table import DataTable
 from causalorder.errors import InputError, MissingExtraError
-from causalorder.knowledge import Knowledge
-from causalorder.table import DataTable
+from causalorder.runtime import progress
+from causalorder.runtime.arguments import checked_whole, checked_workers
+from causalorder.runtime.display import Displayable
 
 if TYPE_CHECKING:
     from causalorder.discovery.learner import Learner

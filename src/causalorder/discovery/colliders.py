@@ -4,15 +4,14 @@
 dependent. If they stay independent, the data are too weak to tell, and the triple decides nothing.
 """
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import progress
 from causalorder.discovery.independence.base import Questions
 from causalorder.discovery.skeleton import Skeleton
+from causalorder.runtime import progress
 
 _CELLS_IN_A_BLOCK = 1 << 20
 
@@ -23,7 +22,7 @@ def find_colliders(skeleton: Skeleton) -> NDArray[np.int32]:
     with progress.task("Testing colliders") as advance:
         for candidates in _candidates(skeleton):
             for start in range(0, len(candidates), test.first_batch):
-                if len(found) > 1 and time.monotonic() > skeleton.deadline:
+                if len(found) > 1 and skeleton.deadline.passed:
                     skeleton.stopped_by = "time"
                     return np.concatenate(found)
                 questions = candidates[start : start + test.first_batch]

@@ -9,13 +9,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from causalorder.answers.knowledge import Knowledge, checked_knowledge
+from causalorder.data.table import DataTable, as_frame
 from causalorder.discovery.bootstrap import EdgeFrequencies, check_settings, edge_frequencies, on_cluster
-from causalorder.display import Displayable
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
-from causalorder.knowledge import Knowledge, checked_knowledge
-from causalorder.names import counted, listed
-from causalorder.table import DataTable, as_frame
+from causalorder.graphs.graph import CausalGraph
+from causalorder.runtime.display import Displayable
+from causalorder.runtime.names import counted, listed
 
 FEWEST_ROWS = 5
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -12,15 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from causalorder.arguments import checked_number, seconds_allowed
+from causalorder.answers.knowledge import Knowledge
+from causalorder.data.table import DataTable
 from causalorder.discovery.learner import Learner
 from causalorder.discovery.notears_solver import Flags, Floats, Problem, polish, solve
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph, Edge
-from causalorder.knowledge import Knowledge
-from causalorder.meek import cpdag
-from causalorder.names import listed
-from causalorder.table import DataTable
+from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.graphs.meek import cpdag
+from causalorder.runtime.arguments import checked_number
+from causalorder.runtime.deadline import Deadline
+from causalorder.runtime.names import listed
 
 _KNOWN_ORDERING = 0.25
 """The squared weight of the arc that stands for a known ordering in the acyclicity constraint."""
@@ -80,7 +80,7 @@ class NOTEARS(Learner):
 
     def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
         l1, threshold = checked_number("l1", self.l1, 0, 1e300), checked_number("threshold", self.threshold, 0)
-        deadline = time.monotonic() + seconds_allowed(self.time_limit)
+        deadline = Deadline.after(self.time_limit)
         self._check_categories(table)
         if l1 == 0 and table.n_rows <= len(table.names):
             raise InputError("With no more rows than variables, least squares has no single answer; give l1 above 0.")

@@ -11,14 +11,14 @@ The point reached is seldom the best one nearby. `polish` fixes its order, which
 then reverses edges while that lowers the same objective, in the spirit of Wei, Gao and Yu (2020).
 """
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import progress
-from causalorder.compiled import kernel
+from causalorder.runtime import progress
+from causalorder.runtime.compiled import kernel
+from causalorder.runtime.deadline import Deadline
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -74,15 +74,15 @@ class Point:
         return self.loss + self.h * (alpha + 0.5 * rho * self.h) if self.h < _HOPELESS_H else np.inf
 
 
-def solve(problem: Problem, deadline: float) -> Point:
-    """The last point reached by `deadline`, on the monotonic clock."""
+def solve(problem: Problem, deadline: Deadline) -> Point:
+    """The last point reached by `deadline`."""
     point = Point.at(problem, np.zeros_like(problem.covariance))
     alpha, exponent, last_h = 0.0, 0, np.inf
     with progress.task("Removing cycles", _LAST_RHO_EXPONENT) as advance:
         for _ in range(_MOST_ROUNDS):
             rho = 10.0**exponent
             point = _minimise(problem, _off_the_saddle(problem, point), alpha, rho, deadline, advance)
-            if point.acyclic or exponent == _LAST_RHO_EXPONENT or time.monotonic() > deadline:
+            if point.acyclic or exponent == _LAST_RHO_EXPONENT or deadline.passed:
                 break
             if point.h > 0.25 * last_h:
                 exponent += 1
@@ -93,7 +93,7 @@ def solve(problem: Problem, deadline: float) -> Point:
 
 
 def polish(
-    problem: Problem, start: Point, places: NDArray[np.intp], precedence: Flags, deadline: float
+    problem: Problem, start: Point, places: NDArray[np.intp], precedence: Flags, deadline: Deadline
 ) -> tuple[Floats, bool]:
     """The best weights that follow the order `places`, or a better order near it, and whether `deadline` passed."""
     size = len(places)
@@ -109,7 +109,7 @@ def polish(
         while improved:
             weights, improved = refit(weights, places, np.ones(size, bool))[0], False
             for cause, effect in np.argwhere((np.abs(weights) >= _STRONG) & ~precedence):
-                if time.monotonic() > deadline:
+                if deadline.passed:
                     return weights, True
                 advance(1)
                 moved = _reversed(places, (np.abs(weights) >= _STRONG) | precedence, cause, effect)
@@ -118,7 +118,7 @@ def polish(
                     (weights, loss), (trial, trial_loss) = refit(weights, places, busy), refit(weights, moved, busy)
                     if trial_loss < loss - 100 * negligible:
                         weights, places, improved = trial, moved, True
-    return weights, time.monotonic() > deadline
+    return weights, deadline.passed
 
 
 def _reversed(places: NDArray[np.intp], arcs: Flags, cause: int, effect: int) -> NDArray[np.intp] | None:
@@ -142,7 +142,7 @@ def _off_the_saddle(problem: Problem, point: Point) -> Point:
 
 
 def _minimise(
-    problem: Problem, point: Point, alpha: float, rho: float, deadline: float, advance: progress.Advance
+    problem: Problem, point: Point, alpha: float, rho: float, deadline: Deadline, advance: progress.Advance
 ) -> Point:
     length = 1.0
     for _ in range(_MOST_STEPS):
@@ -163,7 +163,7 @@ def _minimise(
                 return point
         point = trial
         advance(0)
-        if gain <= negligible * length or time.monotonic() > deadline:
+        if gain <= negligible * length or deadline.passed:
             break
     return point
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -11,7 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalorder.arguments import checked_number, seconds_allowed
+from causalorder.answers.knowledge import Knowledge
+from causalorder.answers.scores import PairScores
+from causalorder.data.table import DataTable
 from causalorder.discovery.learner import Learner
 from causalorder.discovery.search.directions import (
     DECISIVE,
@@ -21,18 +22,20 @@ from causalorder.discovery.search.directions import (
     turned_to_scores,
 )
 from causalorder.discovery.search.exact import is_small, search_exactly
-from causalorder.discovery.search.features import Features, sample_of
+from causalorder.discovery.search.found import Found
 from causalorder.discovery.search.insertion import search_by_insertion
-from causalorder.discovery.search.kernels import Flags, Floats, shape_credit
-from causalorder.discovery.search.ranks import bent_columns, by_rank, flexible_columns
-from causalorder.discovery.search.score import Found, Score, most_features
+from causalorder.discovery.search.ranks import columns_to_rank, flexible_columns
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph, Edge
-from causalorder.knowledge import Knowledge
-from causalorder.meek import cpdag
-from causalorder.names import counted, listed
-from causalorder.scores import PairScores
-from causalorder.table import DataTable
+from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.graphs.meek import cpdag
+from causalorder.numerics.arrays import Flags, Floats
+from causalorder.runtime.arguments import checked_number
+from causalorder.runtime.deadline import Deadline
+from causalorder.runtime.names import counted, listed
+from causalorder.scoring.continuous import shape_credit
+from causalorder.scoring.data import Score, most_features
+from causalorder.scoring.features import Features, by_rank, sample_of
+from causalorder.scoring.trust import weight_beside_data
 
 _FEWEST_ROWS_FOR_CURVES = 50
 _ROWS_THAT_NEED_A_PILOT = 100_000
@@ -135,7 +138,7 @@ class OrderSearch(Learner):
 
     def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
         names = table.names
-        deadline = time.monotonic() + seconds_allowed(self.time_limit)
+        deadline = Deadline.after(self.time_limit)
         tries = math.ceil(checked_number("effort", self.effort, 0, 1e6) * max(len(names), 60) / 2)
         seed = int(checked_number("random_state", self.random_state, 0, 2**64))
         preferred, margins = self._margins(knowledge, len(names))
@@ -184,11 +187,11 @@ class OrderSearch(Learner):
         preferred = np.ascontiguousarray(values - values.T)
         preferred[np.abs(preferred) <= 1e-12 * np.abs(values)] = 0.0
         scaled = preferred / max(np.abs(preferred).max(), 1.0)
-        weight = _default_weight(scaled) if self.text_weight is None else self.text_weight
+        weight = weight_beside_data(scaled) if self.text_weight is None else self.text_weight
         self.text_weight_ = checked_number("text_weight", weight, 0, 1e6)
         return preferred, 2 * self.text_weight_ * scaled
 
-    def _score(self, table: DataTable, knowledge: Knowledge, deadline: float) -> Score:
+    def _score(self, table: DataTable, knowledge: Knowledge, deadline: Deadline) -> Score:
         penalty = checked_number("penalty", self.penalty, 0, 1e6, inclusive=False)
         if not isinstance(self.linear, bool | np.bool_):
             raise InputError(f"linear must be True or False, not {self.linear!r}.")
@@ -199,7 +202,7 @@ class OrderSearch(Learner):
         sample = table
         if not (self.linear or table.n_rows < _FEWEST_ROWS_FOR_CURVES or table.discrete.all()):
             sample = sample_of(table)
-            self.ranked_ = tuple(bent_columns(sample, deadline))
+            self.ranked_ = tuple(columns_to_rank(sample, deadline))
             shapes = flexible_columns(table, self.ranked_)
             if self.ranked_:
                 sample = sample_of(table := by_rank(table, self.ranked_))
@@ -234,7 +237,7 @@ class OrderSearch(Learner):
             )
 
     def _compare_with_knowledge(
-        self, names: Sequence[str], score: Score, found: Found, precedence: Flags, required: Flags, deadline: float
+        self, names: Sequence[str], score: Score, found: Found, precedence: Flags, required: Flags, deadline: Deadline
     ) -> None:
         """Note the arrows that the data would draw against the knowledge's orderings, were they free to."""
         no_scores = np.zeros(precedence.shape)
@@ -244,13 +247,3 @@ class OrderSearch(Learner):
             if backwards := cells(graph & ~graph.T & precedence.T):
                 shown = listed((f"{names[a]} -> {names[b]}" for a, b in backwards), 4)
                 self.notes_.append(f"The data contradict the knowledge, which was followed: they fit {shown} better.")
-
-
-def _default_weight(margins: Floats) -> float:
-    """Less for scores that no ranking explains. One explains a share of 2 / size of random margins' squares."""
-    size, squares = len(margins), np.vdot(margins, margins)
-    if squares == 0:
-        return 0.0
-    explained = 2 * (margins.sum(axis=1) ** 2).sum() / size / squares
-    coherence = 1.0 if size == 2 else (explained - 2 / size) / (1 - 2 / size)
-    return float(min(2, 40 / size) * np.clip(2 * coherence, 0.25, 1))

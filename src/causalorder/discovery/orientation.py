@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from causalorder.bitsets import descendants, members, to_masks
 from causalorder.discovery.skeleton import Skeleton
-from causalorder.meek import Arrow, PartialGraph, Triple
+from causalorder.graphs.meek import Arrow, PartialGraph, Triple
+from causalorder.numerics.bitsets import descendants, members, to_masks
 
 
 @dataclass(frozen=True)

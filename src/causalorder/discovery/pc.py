@@ -9,16 +9,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from causalorder.arguments import checked_number, checked_whole, seconds_allowed
+from causalorder.answers.knowledge import Knowledge, Pair, checked_knowledge
+from causalorder.data.table import DataTable, as_frame
 from causalorder.discovery.colliders import find_colliders
 from causalorder.discovery.independence.choice import TestSetting, chosen_test
 from causalorder.discovery.learner import Learner
 from causalorder.discovery.orientation import break_forced_cycles, orient
 from causalorder.discovery.skeleton import SeparatingSets, Skeleton
-from causalorder.graph import CausalGraph, Edge
-from causalorder.knowledge import Knowledge, Pair, checked_knowledge
-from causalorder.names import checked_names, counted, listed
-from causalorder.table import DataTable, as_frame
+from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.runtime.arguments import checked_number, checked_whole, seconds_allowed
+from causalorder.runtime.names import checked_names, counted, listed
 
 
 class SkeletonLearner(Learner):

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import progress
-from causalorder.compiled import kernel
 from causalorder.discovery.independence.base import IndependenceTest, Questions
+from causalorder.runtime import progress
+from causalorder.runtime.compiled import kernel
+from causalorder.runtime.deadline import Deadline
 
 _BATCH_SECONDS = 0.05
 _LARGEST_BATCH = 1 << 16
@@ -33,11 +34,11 @@ class Level:
 
 
 def scan(
-    test: IndependenceTest, wanted: NDArray[np.bool_], candidates: NDArray[np.bool_], size: int, deadline: float
+    test: IndependenceTest, wanted: NDArray[np.bool_], candidates: NDArray[np.bool_], size: int, deadline: Deadline
 ) -> Level | None:
     """Test each `wanted` pair (a symmetric matrix) given every `size` of the `candidates` of either end.
 
-    Gives None if that cannot be done by `deadline`, on the clock of `time.monotonic`.
+    Gives None if that cannot be done by `deadline`.
     """
     x, y = np.nonzero(np.triu(wanted))
     pair_of = np.empty(wanted.shape, dtype=np.int32)
@@ -53,8 +54,9 @@ def scan(
     with progress.task(f"Testing independence given {size}", total) as advance:
         while done < total:
             before = time.monotonic()
-            hopeless = before - start > 1 and total - done > 3 * done * (deadline - before) / (before - start)
-            if (before > deadline and (done or size)) or hopeless:
+            if deadline.passed and (done or size):  # the first batch of the first level is always tried
+                return None
+            if _is_hopeless(done, total, before - start, deadline):
                 return None
             steps = min(batch, total - done)
             questions = buffer[: _next_questions(*targets, *pool, candidates, place, steps, buffer)]
@@ -66,6 +68,11 @@ def scan(
             elif len(questions):
                 batch = min(2 * batch, _LARGEST_BATCH)
     return Level(x, y, sets, test.p_values(scores, size), failures, tests)
+
+
+def _is_hopeless(done: int, total: int, seconds_spent: float, deadline: Deadline) -> bool:
+    """Whether the rest would take over three times what is left. The pace of the first second proves little."""
+    return seconds_spent > 1 and (total - done) * seconds_spent > 3 * done * deadline.left
 
 
 def load_kernels(test: IndependenceTest) -> None:

@@ -7,16 +7,16 @@ time equals one with a smaller `max_depth`. The cost is exponential in the large
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.answers.knowledge import Knowledge, Pair
 from causalorder.discovery.independence.base import IndependenceTest
 from causalorder.discovery.scan import Level, load_kernels, scan
 from causalorder.errors import InputError
-from causalorder.knowledge import Knowledge, Pair
+from causalorder.runtime.deadline import Deadline
 
 _EDGES_DUE, _SETS_DUE = 0.75, 0.9
 """Shares of the time limit. What is left goes to the colliders."""
@@ -58,9 +58,9 @@ class Skeleton:
         self.stopped_by: str | None = None
         self._max_depth = max_depth
         load_kernels(test)  # before the clock starts
-        start = time.monotonic()
-        self._sets_due, self.deadline = start + _SETS_DUE * time_limit, start + time_limit
-        self._remove_edges(start + _EDGES_DUE * time_limit)
+        self.deadline = Deadline(time_limit)
+        self._sets_due = self.deadline.share(_SETS_DUE)
+        self._remove_edges(self.deadline.share(_EDGES_DUE))
 
     def separating_set(self, x: int, y: int) -> list[int] | None:
         """The set that separates `x` and `y` with the highest p-value, or None."""
@@ -89,7 +89,7 @@ class Skeleton:
                 return
             self._record(level)
 
-    def _remove_edges(self, deadline: float) -> None:
+    def _remove_edges(self, deadline: Deadline) -> None:
         for size in range(len(self.names)):
             wanted, candidates = self.adjacent & (self.sizes < 0), self._possible_parents()
             if not (wanted & (candidates.sum(axis=1)[:, None] - candidates >= size)).any():

@@ -8,7 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from causalorder.display import Displayable
+from causalorder.answers.knowledge import Knowledge, checked_knowledge
+from causalorder.answers.scores import PairScores
+from causalorder.data.table import as_frame
 from causalorder.effects.check import Check, beyond_headline
 from causalorder.effects.effect import Effect
 from causalorder.effects.fitting import Fitter
@@ -17,10 +19,8 @@ from causalorder.effects.predecessors import Predecessors
 from causalorder.effects.questions import Question
 from causalorder.effects.sample import lookalikes
 from causalorder.errors import InputError
-from causalorder.knowledge import Knowledge, checked_knowledge
-from causalorder.names import require_known
-from causalorder.scores import PairScores
-from causalorder.table import as_frame
+from causalorder.runtime.display import Displayable
+from causalorder.runtime.names import require_known
 
 _BESIDE = ("best", "mpdag", "graph")
 _VERDICTS = {

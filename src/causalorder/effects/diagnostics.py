@@ -18,7 +18,7 @@ from causalorder.effects.sample import Floats, Sample
 from causalorder.effects.standardisation import standardise
 from causalorder.effects.weighting import Assignment, assignment
 from causalorder.effects.wording import numbers, percent
-from causalorder.names import listed
+from causalorder.runtime.names import listed
 
 BALANCED = 0.1
 FEW = 30

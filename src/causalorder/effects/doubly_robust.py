@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import logistic
 from causalorder.effects import models
 from causalorder.effects.influence import Fits
 from causalorder.effects.method import Method
@@ -19,6 +18,7 @@ from causalorder.effects.sample import Floats, Sample
 from causalorder.effects.weighting import slope_fit
 from causalorder.effects.workers import each
 from causalorder.errors import InputError
+from causalorder.numerics import logistic
 
 LARGEST_WEIGHT = 100
 """A row's probability of its own arm is raised to at least the arm's share of the rows, divided by this."""

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalorder.display import Displayable
 from causalorder.effects import wording
 from causalorder.effects.check import Check, beyond_headline
 from causalorder.effects.diagnostics import all_checks, unmeasured
@@ -22,6 +21,7 @@ from causalorder.effects.questions import Question, next_questions
 from causalorder.effects.rows import TAIL
 from causalorder.effects.sample import Sample
 from causalorder.errors import InputError
+from causalorder.runtime.display import Displayable
 
 MOST_SETS_IN_JSON = 5000
 

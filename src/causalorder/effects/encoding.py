@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from causalorder.columns import MOST_INFERRED_LEVELS
+from causalorder.data.columns import MOST_INFERRED_LEVELS
+from causalorder.data.table import DataTable
 from causalorder.errors import InputError
-from causalorder.names import listed, require_known
-from causalorder.table import DataTable
+from causalorder.runtime.names import listed, require_known
 
 MOST_TERMS = 3000
 MOST_TREATMENT_LEVELS = 30

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import progress
 from causalorder.effects.check import Check
 from causalorder.effects.doubly_robust import cross_fit
 from causalorder.effects.influence import Fits
@@ -26,7 +25,8 @@ from causalorder.effects.standardisation import standardise
 from causalorder.effects.weighting import weight
 from causalorder.effects.workers import each
 from causalorder.errors import InputError
-from causalorder.names import listed
+from causalorder.runtime import progress
+from causalorder.runtime.names import listed
 
 UNEQUAL_VARIANCE = 1.1
 """The ratio of robust to classical standard errors above which "auto" gives up the classical ones."""

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from causalorder.arguments import checked_whole, checked_workers
 from causalorder.errors import InputError
-from causalorder.names import require_known
+from causalorder.runtime.arguments import checked_whole, checked_workers
+from causalorder.runtime.names import require_known
 
 ESTIMATORS = ("regression", "standardisation", "ipw", "doubly-robust")
 MEASURES = ("difference", "risk-ratio", "odds-ratio")

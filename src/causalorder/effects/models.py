@@ -6,7 +6,7 @@ A faint ridge keeps the equations solvable when columns repeat; it moves no prin
 import numpy as np
 
 from causalorder.effects.sample import Floats
-from causalorder.logistic import FAINT, gram
+from causalorder.numerics.logistic import RIDGE, gram
 
 
 def with_intercept(columns: Floats) -> Floats:
@@ -16,5 +16,5 @@ def with_intercept(columns: Floats) -> Floats:
 
 def fit_linear(design: Floats, target: Floats, weights: Floats) -> Floats:
     """Least-squares coefficients."""
-    ridge = FAINT * weights.sum() * np.eye(len(design))
+    ridge = RIDGE * weights.sum() * np.eye(len(design))
     return np.linalg.solve(gram(design, weights) + ridge, design @ (weights * target))

@@ -8,11 +8,11 @@ DAGs are never listed.
 from collections import defaultdict
 from typing import Any
 
-from causalorder.bitsets import members, reached
 from causalorder.effects.check import Check
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph, Edge
-from causalorder.names import listed
+from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.numerics.bitsets import members, reached
+from causalorder.runtime.names import listed
 
 MOST_PARENT_SETS = 100_000
 

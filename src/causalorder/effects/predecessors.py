@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from causalorder.effects.check import Check
 from causalorder.effects.parents import doubts_about, parent_sets
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
-from causalorder.names import checked_names, require_known
+from causalorder.graphs.graph import CausalGraph
 from causalorder.orders import BestOrders, OrderDistribution
+from causalorder.runtime.names import checked_names, require_known
 
 
 @dataclass(frozen=True, eq=False, repr=False)

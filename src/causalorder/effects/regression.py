@@ -13,9 +13,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.data.table import COLLINEAR
 from causalorder.effects.influence import Fits, moments, small_sample
 from causalorder.effects.sample import Floats, Sample
-from causalorder.table import COLLINEAR
 
 _ROWS_IN_A_BLOCK = 512
 _steps_before_compiling = 300_000
@@ -98,7 +98,7 @@ def _solver(sets: int, columns: int) -> Callable[..., None]:
 
 @cache
 def _compiled() -> Callable[..., None]:
-    from causalorder.compiled import kernel
+    from causalorder.runtime.compiled import kernel
 
     return kernel(_solve)
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
+from causalorder.answers.knowledge import Knowledge
 from causalorder.effects.effect import Effect
 from causalorder.effects.fitting import Fitter
 from causalorder.effects.method import Method
 from causalorder.effects.predecessors import Predecessors
 from causalorder.effects.rows import NEGLIGIBLE
-from causalorder.knowledge import Knowledge
 
 
 def rehearse(

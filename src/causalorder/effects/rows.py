@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from causalorder.data.table import DataTable
 from causalorder.effects import encoding
 from causalorder.effects.check import Check
 from causalorder.effects.method import Method
 from causalorder.errors import InputError
-from causalorder.names import listed
-from causalorder.table import DataTable
+from causalorder.runtime.names import listed
 
 NEGLIGIBLE = 0.001
 """A column with blanks is left out, rather than cost rows, when it is adjusted for with less weight than this."""

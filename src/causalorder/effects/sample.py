@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.data.table import DataTable, as_frame
 from causalorder.effects import encoding
 from causalorder.effects.check import Check
 from causalorder.effects.method import Method
 from causalorder.effects.predecessors import Predecessors
 from causalorder.effects.rows import TAIL, not_worth_their_blanks, selection_checks, usable_rows
 from causalorder.errors import InputError
-from causalorder.names import checked_names, listed, require_known
-from causalorder.table import DataTable, as_frame
+from causalorder.runtime.names import checked_names, listed, require_known
 
 Floats = NDArray[np.float64]
 

@@ -7,10 +7,10 @@ both the fitted model and the sampling of the covariates.
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import logistic
 from causalorder.effects import models
 from causalorder.effects.influence import Fits
 from causalorder.effects.sample import Floats, Sample
+from causalorder.numerics import logistic
 
 
 def standardise(sample: Sample, members: NDArray[np.bool_]) -> Fits:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import logistic
 from causalorder.effects import models
 from causalorder.effects.influence import Fits
 from causalorder.effects.sample import Floats, Sample
+from causalorder.numerics import logistic
 
 
 class Assignment(NamedTuple):

@@ -4,7 +4,7 @@ import math
 
 from causalorder.effects.method import Method
 from causalorder.effects.sample import Sample
-from causalorder.names import listed
+from causalorder.runtime.names import listed
 
 
 def numbers(*values: float) -> list[str]:

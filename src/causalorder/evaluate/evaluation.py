@@ -8,14 +8,15 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from causalorder import datasets, io, progress
+from causalorder import datasets, io
+from causalorder.answers.scores import PairScores
 from causalorder.ask import ask_pairs
 from causalorder.datasets import Dataset
 from causalorder.errors import InputError, ModelError
 from causalorder.evaluate import measures
-from causalorder.names import checked_names, require_known
 from causalorder.orders import optimal_orders
-from causalorder.scores import PairScores
+from causalorder.runtime import progress
+from causalorder.runtime.names import checked_names, require_known
 from causalorder.simulate import simulate
 
 Mechanism = Literal["linear", "nonlinear"]

@@ -13,9 +13,9 @@ from causalorder import metrics
 from causalorder.datasets import Dataset
 from causalorder.discovery.notears import NOTEARS
 from causalorder.discovery.order_search import OrderSearch
+from causalorder.discovery.ordered_pc import OrderedPC
 from causalorder.discovery.pc import PC
 from causalorder.effects import Effect, analyse_effect
-from causalorder.hybrid import OrderedPC
 from causalorder.orders import BestOrders, OrderDistribution
 from causalorder.simulate import Simulation
 

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from causalorder import progress
-from causalorder.columns import DATE
+from causalorder.data.columns import DATE
 from causalorder.errors import InputError
 from causalorder.io.cells import lookalikes, loosely, unguarded
 from causalorder.io.numbers import MISSING, is_missing, parse_numbers, plain_numbers, readings
-from causalorder.names import listed, require_known
+from causalorder.runtime import progress
+from causalorder.runtime.names import listed, require_known
 
 MAX_COLUMNS = 50_000
 LAST_ROWS = 8

@@ -15,14 +15,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import permutations, product
 
+from causalorder.answers.knowledge import Knowledge, Pair
 from causalorder.errors import InputError
 from causalorder.io import workbooks
 from causalorder.io.cells import SPACES
 from causalorder.io.files import FilePath, decode, reading, write_atomically
 from causalorder.io.sheets import Sheet, has_headers, parse_sheet, read_sheet
 from causalorder.io.variables import NAME_HEADERS, TIER_HEADERS, tiers_of
-from causalorder.knowledge import Knowledge, Pair
-from causalorder.names import checked_names
+from causalorder.runtime.names import checked_names
 
 _MAX_MB = 50
 _LONGEST_BARE_NAME = 1000

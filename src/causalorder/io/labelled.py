@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from causalorder import progress
 from causalorder.io.files import parsing
-from causalorder.names import listed
+from causalorder.runtime import progress
+from causalorder.runtime.names import listed
 
 FORMATS = {
     ".dta": ("a Stata file", "read_dta"),

@@ -14,12 +14,12 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, csv
 
-from causalorder import progress
 from causalorder.io import sheets
 from causalorder.io.cells import unguarded
 from causalorder.io.columns import LAST_ROWS, check_header, check_last_rows, chosen, typed
 from causalorder.io.files import decode, encoding_of
 from causalorder.io.numbers import MISSING, proved_marks
+from causalorder.runtime import progress
 
 _BLOCK = 1 << 18
 _PLAIN_BYTES = re.compile(rb"[\x00-\x7f]{8}")

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import progress
 from causalorder.errors import InputError
 from causalorder.io import workbooks
 from causalorder.io.cells import SPACES, folded, unguarded
 from causalorder.io.files import decode
 from causalorder.io.numbers import parse_numbers, proved_marks, readings
+from causalorder.runtime import progress
 
 Row = tuple[int, list[str]]
 """A row's last line in the file, and its trimmed cells."""

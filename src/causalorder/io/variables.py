@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from causalorder.answers.knowledge import Knowledge
+from causalorder.answers.variables import Variables, numbered_tiers
 from causalorder.errors import InputError
 from causalorder.io import labelled
 from causalorder.io.cells import folded
@@ -14,9 +16,7 @@ from causalorder.io.columns import chosen
 from causalorder.io.files import MAX_DATA_MB, MAX_TEXT_MB, FilePath, check_size, reading
 from causalorder.io.sheets import Sheet, has_headers, read_sheet
 from causalorder.io.tables import read_header
-from causalorder.knowledge import Knowledge
-from causalorder.names import checked_names, listed, require_known
-from causalorder.variables import Variables, numbered_tiers
+from causalorder.runtime.names import checked_names, listed, require_known
 
 NAME_HEADERS = (
     *("name", "names", "variablename", "varname", "variablefieldname", "fieldname", "columnname"),

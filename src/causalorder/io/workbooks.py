@@ -4,11 +4,11 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from causalorder import progress
 from causalorder.errors import InputError
 from causalorder.io.cells import SPACES
 from causalorder.io.files import check_size, parsing
 from causalorder.io.numbers import number_text
+from causalorder.runtime import progress
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_WORKBOOK_MB = 100

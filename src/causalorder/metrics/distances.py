@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from causalorder.bitsets import transitive_closure
+from causalorder.answers.knowledge import Pair
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
-from causalorder.knowledge import Pair
+from causalorder.graphs.graph import CausalGraph
 from causalorder.metrics.members import DRAWS, MOST_LISTED, Variants, dags_of
-from causalorder.names import checked_names, require_known
+from causalorder.numerics.bitsets import transitive_closure
+from causalorder.runtime.names import checked_names, require_known
 
 Adjacency = NDArray[np.bool_]
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import bitsets
+from causalorder.numerics import bitsets
 
 Parents = tuple[int, ...]
 """For each node, the set of its parents."""

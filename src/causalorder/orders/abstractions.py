@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from causalorder.bitsets import transitive_closure
-from causalorder.graph import CausalGraph
-from causalorder.knowledge import Knowledge
-from causalorder.names import listed, require_known
+from causalorder.answers.knowledge import Knowledge
+from causalorder.graphs.graph import CausalGraph
+from causalorder.numerics.bitsets import transitive_closure
 from causalorder.orders.margins import Problem, Scores, ahead
+from causalorder.runtime.names import listed, require_known
 
 
 def semi_complete_graph(scores: Scores, knowledge: Knowledge | None = None) -> CausalGraph:

@@ -11,24 +11,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causalorder import bitsets
-from causalorder.arguments import seconds_allowed
+from causalorder.answers.knowledge import Knowledge
+from causalorder.answers.scores import PairScores
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
-from causalorder.knowledge import Knowledge
+from causalorder.graphs.graph import CausalGraph
+from causalorder.numerics import bitsets
 from causalorder.orders import explanations, precedence, tallies
 from causalorder.orders.counting import Counts
-from causalorder.orders.deadline import Deadline, OutOfBudget
 from causalorder.orders.distribution import OrderDistribution
+from causalorder.orders.limits import USUAL_LIMITS, Limits
 from causalorder.orders.margins import Indices, Matrix, Problem, Scores, fixed, loss
 from causalorder.orders.plausible import PlausibleOrders, plausible_orders
 from causalorder.orders.solver import solve
-from causalorder.scores import PairScores
+from causalorder.runtime.deadline import Deadline, OutOfBudget
 
 if TYPE_CHECKING:
     from causalorder.orders.chains import Chains
 
-_MOST_SETS_TO_COUNT = 500_000
 _MOST_SETS_FOR_PRECEDENCE = 200_000
 _ORDERS_IN_JSON = 100
 
@@ -51,8 +50,7 @@ def optimal_orders(
     >>> list(optimal_orders(cycle))
     [('A', 'B', 'C'), ('B', 'C', 'A'), ('C', 'A', 'B')]
     """
-    deadline = Deadline(seconds_allowed(time_limit))
-    return BestOrders(Problem.of(scores, knowledge), time_limit, deadline, quick_start)
+    return BestOrders(Problem.of(scores, knowledge), time_limit, quick_start=quick_start)
 
 
 def knowledge_orders(names: Sequence[str], knowledge: Knowledge | None) -> "BestOrders":
@@ -71,15 +69,18 @@ class BestOrders(OrderDistribution):
         count: Their exact number, or None when they could not be counted.
     """
 
-    def __init__(self, problem: Problem, time_limit: float | None, deadline: Deadline, quick_start: bool) -> None:
+    def __init__(
+        self, problem: Problem, time_limit: float | None, *, quick_start: bool = False, limits: Limits = USUAL_LIMITS
+    ) -> None:
         super().__init__(problem)
-        self._time_limit = time_limit
-        self._solution = solution = solve(problem.margins, problem.tolerance, deadline, quick_start=quick_start)
+        self._time_limit, self._limits = time_limit, limits
+        deadline = Deadline.after(time_limit)
+        self._solution = solution = solve(problem.margins, problem.tolerance, deadline, limits, quick_start=quick_start)
         self._first = next(solution.ties.orders())
         self._counts: Counts | None = None
         if solution.complete:
             with suppress(OutOfBudget):
-                self._counts = Counts(solution.ties, _MOST_SETS_TO_COUNT, deadline)
+                self._counts = Counts(solution.ties, limits.sets_to_count, deadline)
         self.score = problem.score(self._first)
         self.gap = solution.gap
         self.proved = solution.gap == 0
@@ -130,7 +131,7 @@ class BestOrders(OrderDistribution):
         if self._problem.margins[a, b] == np.inf:
             return math.inf
         problem = Problem.of(self.scores, self.knowledge | Knowledge(before=[(second, first)]))
-        ties = solve(problem.margins, problem.tolerance, Deadline(seconds_allowed(self._time_limit))).ties
+        ties = solve(problem.margins, problem.tolerance, Deadline.after(self._time_limit), self._limits).ties
         cost = self.score - problem.score(next(ties.orders()))
         return cost if cost > problem.tolerance else 0.0
 
@@ -170,7 +171,7 @@ class BestOrders(OrderDistribution):
         # Scattered starts are what lets the stated error show it when a chain cannot reach some best orders.
         scatter = random.Random(0)
         starts = [np.array(self._solution.ties.any_order(scatter)) for _ in range(chains.CHAINS)]
-        return chains.Chains(sweep, starts, Deadline(seconds_allowed(self._time_limit)).share(0.1))
+        return chains.Chains(sweep, starts, Deadline.after(self._time_limit).share(0.1))
 
     def _counted(self) -> Counts:
         if self._counts is None:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from causalorder import progress
-from causalorder.orders.deadline import Deadline
 from causalorder.orders.insertion import shuffle
-from causalorder.orders.margins import Indices, Matrix, typical
+from causalorder.orders.margins import Indices, Matrix
+from causalorder.runtime import progress
+from causalorder.runtime.deadline import Deadline
+from causalorder.scoring.trust import typical
 
 Sweep = Callable[[Indices, int, np.random.Generator], object]
 """Moves an order in place for about that many steps per variable."""
@@ -78,7 +79,7 @@ class Chains:
     def _run(self, states: Indices, length: int, rng: np.random.Generator, deadline: Deadline) -> Indices:
         draws: list[Indices] = []
         with progress.task("Sampling orders", length) as advance:
-            while len(draws) < length and (len(draws) < 4 or deadline.left > 0):
+            while len(draws) < length and (len(draws) < 4 or not deadline.passed):
                 for order in states:
                     self._sweep(order, self._thinning, rng)
                 draws.append(states.copy())

@@ -13,11 +13,12 @@ from enum import Enum
 from itertools import cycle
 from math import comb
 
-from causalorder import bitsets, progress
-from causalorder.orders.deadline import Deadline, OutOfBudget
+from causalorder.numerics import bitsets
 from causalorder.orders.ties import Ties
+from causalorder.runtime import progress
+from causalorder.runtime.deadline import Deadline, OutOfBudget
 
-_BATCH = 256
+_BATCH = 256  # sets between two looks at the clock: about a millisecond
 
 
 class Cut(Enum):
@@ -26,6 +27,13 @@ class Cut(Enum):
     FIRST = "a variable goes first"
     LAST = "a variable goes last"
     APART = "the parts interleave"
+
+
+class Ends(Enum):
+    """The ends of a set that a count may take variables from."""
+
+    EITHER = "either"
+    FIRST_ONLY = "first only"
 
 
 Plan = dict[int, tuple[Cut, list[int]]]
@@ -39,6 +47,8 @@ class Cutter:
     ties: Ties
     neighbours: Sequence[int]
     from_first: bool
+    may_switch: bool
+    """Whether it may look at the other end of a set."""
 
     def steps(self, roots: Iterable[int], known: Plan, new: Plan) -> Iterator[None]:
         """Add to `new` the `roots` and all that they lead to, pausing every `_BATCH` sets."""
@@ -56,7 +66,7 @@ class Cutter:
             return Cut.APART, parts
         first, ends = self.from_first, self.ties.ends(within, first=self.from_first)
         # Many causes of one effect fall apart only from the far end, so take that when it has far fewer choices.
-        if (ends & ends - 1 or not ends) and not self.ties.one_ended:
+        if (ends & ends - 1 or not ends) and self.may_switch:
             others = self.ties.ends(within, first=not first)
             if not ends or 0 < 2 * others.bit_count() <= ends.bit_count():
                 first, ends = not first, others
@@ -71,26 +81,27 @@ def race(
     runners = [(cutter, plan, cutter.steps(roots, known, plan)) for cutter, plan in zip(cutters, plans, strict=True)]
     with progress.task("Counting the best orders") as advance:
         for cutter, plan, steps in cycle(runners):
-            if next(steps, plan) is plan:
+            finished = next(steps, plan) is plan
+            if len(plan) > most:
+                break
+            if finished:
                 return cutter, {within: plan[within] for within in sorted(plan, key=int.bit_count)}
             deadline.check()
             advance(_BATCH)
-            if len(plan) > most:
-                break
     raise OutOfBudget
 
 
 class Counts:
     """The exact number of best orders of the whole, and of any stretch of a best order."""
 
-    def __init__(
-        self, ties: Ties, most: int, deadline: Deadline, *, from_first: Sequence[bool] = (True, False)
-    ) -> None:
+    def __init__(self, ties: Ties, most: int, deadline: Deadline, *, ends: Ends = Ends.EITHER) -> None:
         self.ties = ties
         self.plan: Plan = {}
         self._counts = dict.fromkeys([0, *(1 << v for v in range(ties.size))], 1)
-        # One end is often many times cheaper than the other, and nothing tells which in advance.
-        cutters = [Cutter(ties, ties.neighbours, first) for first in from_first]
+        if ends is Ends.FIRST_ONLY:
+            cutters = [Cutter(ties, ties.neighbours, from_first=True, may_switch=False)]
+        else:  # one end is often many times cheaper than the other, and nothing tells which in advance
+            cutters = [Cutter(ties, ties.neighbours, first, may_switch=not ties.is_charted) for first in (True, False)]
         self.cutter, plan = race(cutters, [ties.everything], {}, most, deadline)
         self.sets = list(plan)
         """The sets that the whole leads to, smallest first."""

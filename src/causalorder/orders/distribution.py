@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from causalorder import bitsets
-from causalorder.arguments import checked_whole
-from causalorder.display import Displayable
-from causalorder.knowledge import Knowledge, Pair
-from causalorder.orders.deadline import OutOfBudget
+from causalorder.answers.knowledge import Knowledge, Pair
+from causalorder.answers.scores import PairScores
+from causalorder.numerics import bitsets
 from causalorder.orders.margins import Indices, Matrix, Problem
-from causalorder.scores import PairScores
+from causalorder.runtime.arguments import checked_whole
+from causalorder.runtime.deadline import OutOfBudget
+from causalorder.runtime.display import Displayable
 
 if TYPE_CHECKING:
     from causalorder.orders.chains import Chains

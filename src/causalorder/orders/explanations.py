@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from causalorder import bitsets
-from causalorder.knowledge import Knowledge
+from causalorder.answers.knowledge import Knowledge
+from causalorder.numerics import bitsets
 from causalorder.orders.margins import Matrix, Problem, Scores
 
 

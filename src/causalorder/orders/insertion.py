@@ -6,9 +6,10 @@ distribution ``exp(beta * score)`` unchanged and is reversible. An infinite marg
 
 import numpy as np
 
-from causalorder.compiled import kernel
-from causalorder.orders.deadline import Deadline
-from causalorder.orders.margins import Indices, Matrix, loss, typical
+from causalorder.orders.margins import Indices, Matrix, loss
+from causalorder.runtime.compiled import kernel
+from causalorder.runtime.deadline import Deadline
+from causalorder.scoring.trust import typical
 
 _OPERATIONS_PER_CALL = 4_000_000
 _NEGLIGIBLE = -30.0

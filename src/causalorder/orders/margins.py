@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from causalorder.answers.knowledge import Knowledge
+from causalorder.answers.scores import PairScores
 from causalorder.errors import InputError
-from causalorder.knowledge import Knowledge
-from causalorder.names import require_known
-from causalorder.scores import PairScores
+from causalorder.runtime.names import require_known
 
 Scores: TypeAlias = PairScores | pd.DataFrame
 Indices = NDArray[np.int64]
@@ -95,9 +95,3 @@ def first_guess(margins: Matrix) -> Indices:
     settled = np.isinf(margins)
     # Knowledge is transitively closed, so a variable has more known predecessors than any of those has.
     return np.lexsort((-np.where(settled, 0, margins).sum(axis=1), (settled & (margins < 0)).sum(axis=1)))
-
-
-def typical(margins: Matrix) -> float:
-    """The mean size of the margins that are neither tied nor settled; 1 when there are none."""
-    sizes = margins[(margins > 0) & np.isfinite(margins)]
-    return float(sizes.mean()) if len(sizes) else 1.0

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causalorder.arguments import checked_number, seconds_allowed
-from causalorder.knowledge import Knowledge
-from causalorder.orders.deadline import Deadline, OutOfBudget
+from causalorder.answers.knowledge import Knowledge
 from causalorder.orders.distribution import OrderDistribution
+from causalorder.orders.limits import USUAL_LIMITS, Limits
 from causalorder.orders.margins import Indices, Matrix, Problem, Scores, first_guess
-from causalorder.orders.sharpness import sharpness_of
 from causalorder.orders.weighted import WeightedOrders
+from causalorder.runtime.arguments import checked_number
+from causalorder.runtime.deadline import Deadline, OutOfBudget
+from causalorder.scoring import trust
 
 if TYPE_CHECKING:
     from causalorder.orders.chains import Chains
 
-_MOST_VARIABLES_EXACTLY = 20
 _NEGLIGIBLE = 1e-9
 
 
@@ -39,13 +39,17 @@ def plausible_orders(
             from the scores alone, by `default_sharpness`.
         time_limit: Seconds that the sampler may take.
     """
-    deadline = Deadline(seconds_allowed(time_limit))
+    deadline = Deadline.after(time_limit)
     problem = Problem.of(scores, knowledge)
-    return PlausibleOrders(
-        problem,
-        sharpness_of(problem) if sharpness is None else checked_number("sharpness", sharpness, 0, 1e15),
-        deadline,
-    )
+    if sharpness is None:
+        sharpness = trust.sharpness(problem.scores.values, problem.answers)
+    return PlausibleOrders(problem, checked_number("sharpness", sharpness, 0, 1e15), deadline)
+
+
+def default_sharpness(scores: Scores, knowledge: Knowledge | None = None) -> float:
+    """The sharpness that `plausible_orders` uses unless it is given one."""
+    problem = Problem.of(scores, knowledge)
+    return trust.sharpness(problem.scores.values, problem.answers)
 
 
 class PlausibleOrders(OrderDistribution):
@@ -57,10 +61,10 @@ class PlausibleOrders(OrderDistribution):
         converged: Whether independent chains of the sampler agree (split R-hat under 1.05); True when exact.
     """
 
-    def __init__(self, problem: Problem, sharpness: float, deadline: Deadline) -> None:
+    def __init__(self, problem: Problem, sharpness: float, deadline: Deadline, limits: Limits = USUAL_LIMITS) -> None:
         super().__init__(problem)
         self.sharpness = sharpness
-        self.exact = len(problem.names) <= _MOST_VARIABLES_EXACTLY
+        self.exact = len(problem.names) <= limits.exactly_weighted
         self._sampler = None if self.exact else _mixed_chains(problem, sharpness, deadline)
         self.converged = self._sampler is None or self._sampler.converged
 

@@ -13,10 +13,10 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import bitsets
-from causalorder.names import MAX_VARIABLES
+from causalorder.numerics import bitsets
 from causalorder.orders.counting import Counts, Cut
 from causalorder.orders.margins import Matrix
+from causalorder.runtime.names import MAX_VARIABLES
 
 _ALONE = np.ones((1, 1))
 

@@ -20,10 +20,10 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from causalorder.compiled import kernel
-from causalorder.orders.deadline import Deadline, OutOfBudget
 from causalorder.orders.margins import Indices, Matrix
 from causalorder.orders.relaxation import Prices
+from causalorder.runtime.compiled import kernel
+from causalorder.runtime.deadline import Deadline, OutOfBudget
 
 Array = NDArray[Any]
 _lowest_bit: Any = trailing_zeros
@@ -31,7 +31,6 @@ _lowest_bit: Any = trailing_zeros
 _OPERATIONS_PER_CALL = 20_000_000
 _RECENT = 20
 _MOST_STEPS_IN_A_LAYER = 10_000_000
-_MOST_STEPS_KEPT = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -88,6 +87,7 @@ def search(
     width: int,
     tolerance: float,
     deadline: Deadline,
+    most_steps_kept: int,
     *,
     skip_ties: bool = True,
 ) -> Found:
@@ -112,7 +112,7 @@ def search(
         elif covered == np.inf:
             tied = step_costs[:, 0] <= costs[:, 0].take(child) + tolerance
             layers.append((steps.compress(tied, axis=0), child.compress(tied)))
-            if (steps_kept := steps_kept + len(layers[-1][1])) > _MOST_STEPS_KEPT:
+            if (steps_kept := steps_kept + len(layers[-1][1])) > most_steps_kept:
                 raise OutOfBudget
         taken = steps.take(best, axis=0)
         paths = np.concatenate([paths.take(taken[:, 0], axis=0), taken[:, 1:].astype(np.uint16)], axis=1)

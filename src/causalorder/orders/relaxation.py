@@ -14,9 +14,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causalorder.compiled import kernel
-from causalorder.orders.deadline import Deadline
-from causalorder.orders.margins import Indices, Matrix, typical
+from causalorder.orders.margins import Indices, Matrix
+from causalorder.runtime.compiled import kernel
+from causalorder.runtime.deadline import Deadline
+from causalorder.scoring.trust import typical
 
 _SWEEPS_PER_ROUND = 20
 _OPERATIONS_PER_CALL = 30_000_000

@@ -1,7 +1,7 @@
 """From margins to the rule for best orders.
 
 Follow every untied pair in the direction of its margin. Best orders go against no arc between two strong components
-of that graph, so only the components (the *tangles*) need solving, each on its own. Tangles may still interleave where
+of that graph, so only the components need solving, each on its own. They may still interleave where
 they tie, which is why the result is a rule over all variables and not a concatenation.
 """
 
@@ -12,19 +12,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import bitsets
-from causalorder.orders.counting import Counts
-from causalorder.orders.deadline import Deadline, OutOfBudget
+from causalorder.numerics import bitsets
+from causalorder.orders.counting import Counts, Ends
+from causalorder.orders.limits import Limits
 from causalorder.orders.margins import Matrix, ahead
 from causalorder.orders.precedence import can_precede
 from causalorder.orders.ties import Chart, Ties
+from causalorder.runtime.deadline import Deadline, OutOfBudget
 
 if TYPE_CHECKING:
-    from causalorder.orders.tangle import Tangle
+    from causalorder.orders.strong_component import StrongComponent
 
-_SMALL = 11  # up to here the recursion in `Ties` is quicker than loading the compiled search
-_QUICK_START, _QUICK_SUBSETS, _QUICK_SETS = 21, 16_000, 250  # about half the time that loading it takes
-_FEW_SUBSETS, _MANY_SUBSETS = 4000, 2_000_000
+_QUICK_START, _QUICK_SUBSETS, _QUICK_SETS = 21, 16_000, 255  # about half the time that compiled code takes to load
+_MANY_SUBSETS = 2_000_000  # the last resort, at some hundred megabytes
 
 
 @dataclass(frozen=True)
@@ -39,27 +39,29 @@ class Solution:
     """Pairs that a sampler of equally good orders should hold fixed."""
 
 
-def solve(margins: Matrix, tolerance: float, deadline: Deadline, *, quick_start: bool = False) -> Solution:
+def solve(
+    margins: Matrix, tolerance: float, deadline: Deadline, limits: Limits, *, quick_start: bool = False
+) -> Solution:
     """Find the best orders, or come as near as the deadline allows."""
-    arcs = margins > 0
+    arcs, few = margins > 0, limits.subsets_before_listing_steps
     components = bitsets.strong_components(bitsets.to_masks(arcs), bitsets.to_masks(arcs.T))
-    tangles = sorted((list(bitsets.members(part)) for part in components if part & part - 1), key=len)
+    cyclic = sorted((list(bitsets.members(part)) for part in components if part & part - 1), key=len)
     firm = arcs.copy()
-    for nodes in tangles:
+    for nodes in cyclic:
         firm[np.ix_(nodes, nodes)] = False
     firm |= margins == np.inf
-    large = [nodes for nodes in tangles if len(nodes) > _SMALL]
+    large = [nodes for nodes in cyclic if len(nodes) > limits.plain_component]
     if not large:
         return Solution(Ties(margins, firm, tolerance, Deadline()), True, 0.0, firm)
     if quick_start and len(large[-1]) <= _QUICK_START:
         with suppress(OutOfBudget):
-            ties = Ties(margins, firm, tolerance, deadline, most=_QUICK_SUBSETS, one_ended=True)
-            counts = Counts(ties, _QUICK_SETS, deadline, from_first=[True])  # only that end has been worked out
+            ties = Ties(margins, firm, tolerance, deadline, most=_QUICK_SUBSETS)
+            counts = Counts(ties, _QUICK_SETS, deadline, ends=Ends.FIRST_ONLY)  # only that end has been worked out
             # The same firm pairs as the compiled search finds, so that seeded draws are the same too.
             agreed = (margins != 0) & ~can_precede(counts).T
-            return Solution(Ties(margins, agreed, tolerance, deadline, most=_FEW_SUBSETS), True, 0.0, agreed)
+            return Solution(Ties(margins, agreed, tolerance, deadline, most=few), True, 0.0, agreed)
 
-    from causalorder.orders.tangle import Tangle
+    from causalorder.orders.strong_component import StrongComponent
 
     one_answer = firm.copy()
     complete, gap, solved = True, 0.0, []
@@ -67,7 +69,7 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline, *, quick_start:
         cells = np.ix_(nodes, nodes)
         untied = margins[cells] != 0
         fair_share = len(nodes) / sum(map(len, large[position:]))
-        found = Tangle(margins[cells], tolerance, deadline.share(0.95 * fair_share))
+        found = StrongComponent(margins[cells], tolerance, deadline.share(0.95 * fair_share), limits)
         solved.append((nodes, found))
         one_answer[cells] = untied & ahead(found.order)
         if found.can_precede is not None:
@@ -77,7 +79,7 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline, *, quick_start:
         complete, gap = complete and found.can_precede is not None, gap + found.gap
     if complete:
         with suppress(OutOfBudget):
-            return Solution(Ties(margins, firm, tolerance, deadline, most=_FEW_SUBSETS), True, 0.0, firm)
+            return Solution(Ties(margins, firm, tolerance, deadline, most=few), True, 0.0, firm)
         with suppress(OutOfBudget):
             charts = [chart for nodes, found in solved if (chart := _chart(nodes, found, firm, deadline))]
             return Solution(
@@ -86,8 +88,8 @@ def solve(margins: Matrix, tolerance: float, deadline: Deadline, *, quick_start:
     return Solution(Ties(margins, one_answer, tolerance, Deadline()), False, gap, firm)
 
 
-def _chart(nodes: list[int], tangle: "Tangle", firm: NDArray[np.bool_], deadline: Deadline) -> Chart | None:
-    steps = tangle.chart(firm[np.ix_(nodes, nodes)], deadline)
+def _chart(nodes: list[int], component: "StrongComponent", firm: NDArray[np.bool_], deadline: Deadline) -> Chart | None:
+    steps = component.chart(firm[np.ix_(nodes, nodes)], deadline)
     if steps is None:
         return None
     unplaced = np.zeros((len(steps[0]), len(firm)), dtype=bool)

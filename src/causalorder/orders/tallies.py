@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from causalorder import bitsets
+from causalorder.numerics import bitsets
 from causalorder.orders.counting import Counts, Cut, race
-from causalorder.orders.deadline import Deadline, OutOfBudget
+from causalorder.runtime.deadline import Deadline, OutOfBudget
 
 _MOST_SETS = 300_000
 _MOST_TERMS = 5_000_000

@@ -17,9 +17,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder import bitsets
-from causalorder.orders.deadline import Deadline, OutOfBudget
+from causalorder.numerics import bitsets
 from causalorder.orders.margins import Matrix
+from causalorder.runtime.deadline import Deadline, OutOfBudget
 
 _LARGEST_BLOCK = 400  # the recursion is as deep as the block is large
 
@@ -39,7 +39,6 @@ class Ties:
         *,
         most: float = math.inf,
         charts: Sequence[Chart] = (),
-        one_ended: bool = False,
     ) -> None:
         self.size = n = len(margins)
         self.everything = (1 << n) - 1
@@ -62,8 +61,7 @@ class Ties:
         self._rivals: dict[int, list[tuple[int, float]]] = {}
         self._least = {0: 0.0}
         self._ends: dict[tuple[int, bool], int] = {}
-        self.one_ended = one_ended or bool(charts)
-        """Whether looking at the other end of a set may be costly, so that a count keeps to the end that it chose."""
+        self.is_charted = bool(charts)
         charted = [self._read(chart) for chart in charts]
         self.blocks = [block for block in self.blocks if not block & sum(charted)]
         for block in self.blocks:

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 
 from causalorder.errors import InputError
 from causalorder.io import check_outputs, write_atomically
-from causalorder.names import require_known
 from causalorder.report.figures.sheet import FORMATS, rendered, styled
 from causalorder.report.html import fragment, whole_page
 from causalorder.report.pages import view_of
+from causalorder.runtime.names import require_known
 
 __all__ = ["figure_format", "notebook_html", "plot", "write_report"]
 

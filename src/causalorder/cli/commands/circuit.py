@@ -131,7 +131,7 @@ def _sorted_words(tasks: list[str], methods: list[str], more: list[str]) -> tupl
     """An option takes one word, so those that follow it arrive in `more`. Each is a method or else a task."""
     from causalorder.circuits.settings import METHODS
     from causalorder.circuits.templates import TEMPLATES
-    from causalorder.names import require_known
+    from causalorder.runtime.names import require_known
 
     bare = [word for word in more if not Path(word).suffix and not Path(word).exists()]
     require_known(bare, [*TEMPLATES, *METHODS], "The word", "the tasks or the methods")

@@ -9,7 +9,7 @@ from causalorder.cli import options, terminal
 from causalorder.errors import InputError
 
 if TYPE_CHECKING:
-    from causalorder.graph import CausalGraph
+    from causalorder.graphs.graph import CausalGraph
 
 
 def compare(

@@ -14,12 +14,12 @@ import numpy as np
 from causalorder import io
 from causalorder.cli import terminal
 from causalorder.errors import InputError
-from causalorder.names import counted
+from causalorder.runtime.names import counted
 
 if TYPE_CHECKING:
+    from causalorder.answers.scores import PairScores
     from causalorder.ask import AskingPlan
     from causalorder.ask.store import PairRecord
-    from causalorder.scores import PairScores
 
 _PAIRS_SHOWN = 15
 

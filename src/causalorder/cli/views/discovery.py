@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from causalorder.cli import terminal
-from causalorder.names import listed
+from causalorder.runtime.names import listed
 
 if TYPE_CHECKING:
     from causalorder.discovery.bootstrap import EdgeFrequencies
     from causalorder.discovery.learner import Learner
-    from causalorder.graph import Edge
+    from causalorder.graphs.graph import Edge
 
 _MOST_EDGES = 200
 _MOST_GRAPHS = 8

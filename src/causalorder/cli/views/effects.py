@@ -57,7 +57,7 @@ def _show_answers(analysis: "EffectAnalysis") -> None:
 
 def _show_sets(effect: "Effect") -> None:
     from causalorder.effects.wording import figure, percent
-    from causalorder.names import listed
+    from causalorder.runtime.names import listed
 
     frame = effect.to_frame(most=_SETS_SHOWN)
     heading("Adjustment sets" if effect.n_sets <= _SETS_SHOWN else f"The heaviest of {effect.n_sets:,} adjustment sets")

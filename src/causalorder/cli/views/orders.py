@@ -5,10 +5,10 @@ from itertools import combinations, islice
 from typing import TYPE_CHECKING
 
 from causalorder.cli import terminal
-from causalorder.names import listed
+from causalorder.runtime.names import listed
 
 if TYPE_CHECKING:
-    from causalorder.graph import CausalGraph
+    from causalorder.graphs.graph import CausalGraph
     from causalorder.orders import BestOrders
 
 _SHOWN = 5

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from causalorder.data.table import DataTable
 from causalorder.discovery.independence.base import IndependenceTest, Questions
 from causalorder.discovery.independence.fisher_z import FisherZ
 from causalorder.discovery.independence.g_squared import MOST_LEVELS, GSquared
@@ -13,9 +14,8 @@ from causalorder.discovery.independence.kernel import Kernel
 from causalorder.discovery.independence.mixed import Mixed
 from causalorder.discovery.independence.oracle import Oracle
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
-from causalorder.names import require_known
-from causalorder.table import DataTable
+from causalorder.graphs.graph import CausalGraph
+from causalorder.runtime.names import require_known
 
 UserTest = Callable[[pd.DataFrame, str, str, tuple[str, ...]], float | None]
 TestSetting = str | CausalGraph | UserTest

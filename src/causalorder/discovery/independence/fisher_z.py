@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from causalorder.compiled import kernel
+from causalorder.data.table import COLLINEAR, DataTable
 from causalorder.discovery.independence.base import IndependenceTest, Questions
 from causalorder.discovery.independence.wilks import Regressions
-from causalorder.table import COLLINEAR, DataTable
+from causalorder.runtime.compiled import kernel
 
 
 class FisherZ(IndependenceTest):

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from causalorder.compiled import kernel
+from causalorder.data.table import DataTable
 from causalorder.discovery.independence.base import IndependenceTest, Questions
-from causalorder.table import DataTable
+from causalorder.runtime.compiled import kernel
 
 Counts = NDArray[np.uint32]
 

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from causalorder.data.table import DataTable
 from causalorder.discovery.independence.residuals import MOST_FEATURES, Matrix, Regression, ResidualTest, Rows
 from causalorder.errors import InputError
-from causalorder.table import DataTable
 
 _ADDITIVE_FEATURES = 10
 _JOINT_FEATURES = 100

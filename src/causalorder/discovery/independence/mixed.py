@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc
 
+from causalorder.data.table import COLLINEAR, DataTable
 from causalorder.discovery.independence.base import IndependenceTest, Questions
 from causalorder.discovery.independence.g_squared import GSquared
 from causalorder.discovery.independence.residuals import Matrix, Regression, ResidualTest, Rows, orthonormal
 from causalorder.discovery.independence.wilks import Regressions
-from causalorder.table import COLLINEAR, DataTable
 
 _STEPS = np.array([[-1.5], [-0.5], [0.5], [1.5]])
 

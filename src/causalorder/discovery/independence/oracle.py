@@ -6,11 +6,12 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder.bitsets import members, to_masks
 from causalorder.discovery.independence.base import IndependenceTest, Questions
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
-from causalorder.names import require_known
+from causalorder.graphs.graph import CausalGraph
+from causalorder.graphs.separation import d_connected
+from causalorder.numerics.bitsets import members, to_masks
+from causalorder.runtime.names import require_known
 
 
 class Oracle(IndependenceTest):
@@ -33,20 +34,9 @@ class Oracle(IndependenceTest):
         p_values, previous, connected = [], None, 0
         for x, y, *given in questions.tolist():
             if (x, given) != previous:
-                previous, connected = (x, given), self._connected(x, sum(1 << z for z in given))
+                previous, connected = (
+                    (x, given),
+                    d_connected(self._parents, self._children, x, sum(1 << z for z in given)),
+                )
             p_values.append(1 - (connected >> y & 1))
         return np.array(p_values, dtype=np.float64)
-
-    def _connected(self, source: int, given: int) -> int:
-        """The nodes that a walk from `source` reaches, turning back at given nodes and passing through all others."""
-        rising, falling = 1 << source, 0
-        risen = fallen = 0
-        while rising or falling:
-            risen, fallen = risen | rising, fallen | falling
-            up = down = 0
-            for node in members(rising & ~given | falling & given):
-                up |= self._parents[node]
-            for node in members((rising | falling) & ~given):
-                down |= self._children[node]
-            rising, falling = up & ~risen, down & ~fallen
-        return risen | fallen

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from causalorder.data.table import COLLINEAR, DataTable
 from causalorder.discovery.independence.base import IndependenceTest, Questions
-from causalorder.table import COLLINEAR, DataTable
 
 Matrix = NDArray[np.float64]
 """A row for each feature and a column for each observation."""

@@ -7,10 +7,10 @@ summed once over all rows. A test takes out the rows that miss one of its own va
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder.compiled import kernel
+from causalorder.data.table import COLLINEAR, DataTable
 from causalorder.discovery.independence.base import Questions
 from causalorder.errors import InputError
-from causalorder.table import COLLINEAR, DataTable
+from causalorder.runtime.compiled import kernel
 
 MOST_REGRESSORS = 10_000
 _ROWS_IN_A_BLOCK = 8192

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from causalorder.discovery.search.kernels import Flags, Floats, Indices
-from causalorder.discovery.search.score import Score
-from causalorder.meek import cpdag
+from causalorder.graphs.meek import cpdag
+from causalorder.numerics.arrays import Flags, Floats, Indices
+from causalorder.scoring.data import Score
 
 DECISIVE = 10.0
 """A difference in BIC that counts as very strong evidence (Kass and Raftery 1995)."""

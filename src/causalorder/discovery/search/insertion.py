@@ -5,26 +5,35 @@ this disturbs are moved again, and the result is kept unless it is worse. Draws 
 decide nothing but exact ties.
 """
 
-import time
 from copy import deepcopy
+from typing import NamedTuple
 
 import numpy as np
 
-from causalorder import progress
-from causalorder.compiled import kernel
 from causalorder.discovery.search import kernels
-from causalorder.discovery.search.kernels import ROWS, TIE, UNSCORED, WORK, Flags, Floats, Indices, State, Table
-from causalorder.discovery.search.score import Found, Score
+from causalorder.discovery.search.found import Found
+from causalorder.discovery.search.kernels import FINISHED, NOBODY, ROWS, UNSCORED, WORK, State, Table
+from causalorder.numerics.arrays import Flags, Floats, Indices
+from causalorder.runtime import progress
+from causalorder.runtime.compiled import kernel
+from causalorder.runtime.deadline import Deadline, OutOfBudget
+from causalorder.scoring.continuous import TIE
+from causalorder.scoring.data import Score
 
 _PATIENCE = 2
 """In prices of an edge. A slide that has lost this much seldom wins it back, and meets the largest families."""
 
-_WORK_BETWEEN_PAUSES = 50_000_000
-_MOST_TABLE_CELLS = 40_000_000
+
+class Room(NamedTuple):
+    """What the search may use between two looks at the clock, and for its table. Neither changes the result."""
+
+    work: int = 50_000_000
+    """In multiplications: about a twentieth of a second."""
+    table_cells: int = 40_000_000
+    """Five bytes each."""
 
 
-class _OutOfTime(Exception):
-    """Unwinds the search at the deadline."""
+_USUAL_ROOM = Room()
 
 
 def search_by_insertion(
@@ -33,9 +42,10 @@ def search_by_insertion(
     margins: Floats,
     *,
     tries: int,
-    deadline: float,
+    deadline: Deadline,
     seed: int = 0,
     start: Indices | None = None,
+    room: Room = _USUAL_ROOM,
 ) -> Found:
     """The best order found, stopping once `tries` kicks in a row have found no better one.
 
@@ -46,10 +56,10 @@ def search_by_insertion(
         plain = model.starts[: len(precedence)]
         start = _chain_order(np.ascontiguousarray(model.gram[plain][:, plain]), precedence)
     with progress.task("Searching orders") as advance:
-        search = _Search(score, start, precedence | precedence.T, margins, deadline, advance)
+        search = _Search(score, start, precedence | precedence.T, margins, deadline, room, advance)
         try:
             search.run(tries, np.random.default_rng(seed))
-        except _OutOfTime:
+        except OutOfBudget:
             return search.found(finished=False)
     return search.found(finished=True)
 
@@ -58,19 +68,29 @@ class _Search:
     """The current state, the best one so far, and the table of families that both point into."""
 
     def __init__(
-        self, score: Score, order: Indices, ordered: Flags, margins: Floats, deadline: float, advance: progress.Advance
+        self,
+        score: Score,
+        order: Indices,
+        ordered: Flags,
+        margins: Floats,
+        deadline: Deadline,
+        room: Room,
+        advance: progress.Advance,
     ) -> None:
-        self.score, self.ordered, self.margins, self.deadline, self.advance = score, ordered, margins, deadline, advance
+        self.score, self.ordered, self.margins = score, ordered, margins
+        self.deadline, self.room, self.advance = deadline, room, advance
         size, owners = len(order), score.model.owners
         self.twins = np.arange(size)
         self.twins[owners] = np.arange(len(owners))
         codes = np.random.default_rng(0).integers(1 << 62, size=len(owners) + size)
-        self.table = table = _empty_table(max(min(256 * size, _MOST_TABLE_CELLS // len(owners)), 4 * size), codes, size)
+        self.table = table = _empty_table(max(min(256 * size, room.table_cells // len(owners)), 4 * size), codes, size)
         table.terms[:size], table.credits[:size] = score.required, np.nan
         table.keys[:size] = codes[-size:] ^ np.bitwise_xor.reduce(score.required * codes[:-size], axis=1)
         table.costs[:size], table.counters[ROWS] = 0.0, size
         kernels.index_rows(table.slots, table.keys, size)
-        self.state = State(order.copy(), 2 * np.argsort(order), np.arange(size), np.ones(size, bool), np.full(size, -1))
+        self.state = State(
+            order.copy(), 2 * np.argsort(order), np.arange(size), np.ones(size, bool), np.full(size, NOBODY)
+        )
         self.best = self.state
         self.has_scores, self.last_emptied = margins.any(), b""
 
@@ -112,11 +132,11 @@ class _Search:
         while True:
             self._check_in()
             table, counters = self.table, self.table.counters
-            counters[WORK], counters[UNSCORED] = _WORK_BETWEEN_PAUSES, -1
+            counters[WORK], counters[UNSCORED] = self.room.work, NOBODY
             pieces = self.score.model, table, self.state, self.twins, self.ordered, self.margins
-            if kernels.descend(*pieces, patience) == 0:
+            if kernels.descend(*pieces, patience) == FINISHED:
                 return
-            if counters[UNSCORED] >= 0:
+            if counters[UNSCORED] != NOBODY:
                 row = counters[ROWS] - 1
                 table.costs[row] = self.score.cost(counters[UNSCORED], table.terms[row], table.changes[row])
             if counters[ROWS] == len(table.costs):
@@ -124,22 +144,22 @@ class _Search:
 
     def _check_in(self) -> None:
         self.advance(0)
-        if time.monotonic() > self.deadline:
-            raise _OutOfTime
+        self.deadline.check()
 
     def _make_room(self) -> None:
         """Double the table. Once it is large, forget the families not in use, unless one move needs them all."""
         old, size = self.table, len(self.state.order)
         kept, capacity = np.arange(len(old.costs)), 2 * len(old.costs)
-        if 2 * old.terms.size > _MOST_TABLE_CELLS and self.last_emptied != self._signature():
+        if 2 * old.terms.size > self.room.table_cells and self.last_emptied != self._signature():
             kept, capacity = np.union1d(self.state.rows, self.best.rows), len(old.costs)
             self.last_emptied = self._signature()
             self.state.rows[:], self.best.rows[:] = np.searchsorted(kept, [self.state.rows, self.best.rows])
         self.table = new = _empty_table(capacity, old.codes, size)
-        for field in ("terms", "changes", "costs", "credits", "keys"):
-            getattr(new, field)[: len(kept)] = getattr(old, field)[kept]
-        new.counters[ROWS] = len(kept)
-        kernels.index_rows(new.slots, new.keys, len(kept))
+        count = len(kept)
+        new.terms[:count], new.changes[:count], new.keys[:count] = old.terms[kept], old.changes[kept], old.keys[kept]
+        new.costs[:count], new.credits[:count] = old.costs[kept], old.credits[kept]
+        new.counters[ROWS] = count
+        kernels.index_rows(new.slots, new.keys, count)
 
     def _signature(self) -> bytes:
         return self.table.keys[self.state.rows].tobytes() + self.state.waiting.tobytes() + self.state.order.tobytes()
@@ -153,7 +173,7 @@ def _empty_table(capacity: int, codes: Indices, size: int) -> Table:
         np.empty(capacity),
         np.empty(capacity),
         np.empty(capacity, np.int64),
-        np.full(1 << (2 * capacity - 1).bit_length(), -1),
+        np.full(1 << (2 * capacity - 1).bit_length(), NOBODY),
         codes,
         np.zeros(3, np.int64),
     )
@@ -181,10 +201,12 @@ def _kick(state: State, terms: Flags, owners: Indices, ordered: Flags, draw: Flo
     pulled[child] = order[first]
     for position in range(places[child] // 2, first, -1):
         later = order[position]
-        for other in range(len(order) if pulled[later] >= 0 else 0):
+        if pulled[later] == NOBODY:
+            continue
+        for other in range(len(order)):
             if ordered[later, other] and 2 * first < places[other] < places[later]:
                 pulled[other] = order[first]
-        for term in range(len(owners) if pulled[later] >= 0 else 0):
+        for term in range(len(owners)):
             if terms[rows[later], term] and places[owners[term]] > 2 * first:
                 pulled[owners[term]] = order[first]
 

@@ -8,23 +8,22 @@ ways among its neighbours, and keeps its own values only if they explain clearly
 """
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
-from causalorder.discovery.search.features import Features
+from causalorder.data.table import DataTable
 from causalorder.discovery.search.insertion import search_by_insertion
-from causalorder.discovery.search.kernels import Flags, Floats
-from causalorder.discovery.search.score import Score
-from causalorder.table import DataTable
+from causalorder.numerics.arrays import Flags, Floats
+from causalorder.runtime.deadline import Deadline
+from causalorder.scoring.data import Score
+from causalorder.scoring.features import Features, by_rank
 
 _NOT_GAUSSIAN = 16.0  # of the Jarque-Bera statistic, which a Gaussian column passes about once in 1,000
 _MOST_NEIGHBOURS = 8
 _CLEARLY_MORE, _CLEARLY_MORE_PER_ROW = 5.0, 0.02
 
 
-def bent_columns(sample: DataTable, deadline: float) -> list[str]:
+def columns_to_rank(sample: DataTable, deadline: Deadline) -> list[str]:
     """The continuous columns whose ranks explain about as much as their values."""
     oddness = {name: _jarque_bera(sample.numbers(name)) for name in sample.names if name not in sample.labels}
     suspects = sorted((name for name in oddness if oddness[name] > _NOT_GAUSSIAN), key=lambda name: -oddness[name])
@@ -49,23 +48,12 @@ def bent_columns(sample: DataTable, deadline: float) -> list[str]:
     return sorted(bent)
 
 
-def by_rank(table: DataTable, names: Collection[str]) -> DataTable:
-    """The table with these columns as normal scores. Tied cells get the mean score of their ranks."""
-    if not names:
-        return table
-    scores, frame = ndtri((np.arange(table.n_rows) + 0.5) / table.n_rows), table.frame.copy(deep=False)
-    for name in names:
-        _, level, times = np.unique(table.numbers(name), return_inverse=True, return_counts=True)
-        frame[name] = (np.add.reduceat(scores, np.cumsum(times) - times) / times)[level]
-    return replace(table, frame=frame)
-
-
 def flexible_columns(table: DataTable, ranked: Collection[str]) -> Flags:
     """True for the columns that may have a curve, and noise of any shape."""
     return ~table.discrete & np.array([name not in ranked for name in table.names])
 
 
-def _explained(table: DataTable, ranked: Collection[str], deadline: float) -> tuple[float, Flags]:
+def _explained(table: DataTable, ranked: Collection[str], deadline: Deadline) -> tuple[float, Flags]:
     """How much better than no graph a quick search's graph scores, and that graph."""
     nothing, flexible = np.zeros((len(table.names),) * 2, dtype=bool), flexible_columns(table, ranked)
     features = Features.of(table, table, np.flatnonzero(flexible).tolist())

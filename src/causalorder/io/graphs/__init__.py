@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
+from causalorder.graphs.graph import CausalGraph
 from causalorder.io import workbooks
 from causalorder.io.files import FilePath, decode, reading, write_atomically
 from causalorder.io.graphs import braces, edge_list, graphml, mermaid, tetrad
 from causalorder.io.sheets import parse_sheet, read_sheet
 from causalorder.io.tables import write_rows
-from causalorder.names import listed
+from causalorder.runtime.names import listed
 
 _MAX_MB = 100
 _WRITERS: dict[str, Callable[[CausalGraph], str]] = {

@@ -10,9 +10,9 @@ from itertools import pairwise, product
 from typing import NoReturn
 
 from causalorder.errors import InputError
-from causalorder.graph import ARROWS, CausalGraph, Edge, EdgeKind
+from causalorder.graphs.graph import ARROWS, CausalGraph, Edge, EdgeKind
 from causalorder.io.graphs.percent import PercentCode
-from causalorder.names import MAX_VARIABLES, checked_names
+from causalorder.runtime.names import MAX_VARIABLES, checked_names
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 OPENING = re.compile(

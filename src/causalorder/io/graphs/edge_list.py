@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from causalorder.errors import InputError
-from causalorder.graph import ARROWS, CausalGraph, Edge, EdgeKind
+from causalorder.graphs.graph import ARROWS, CausalGraph, Edge, EdgeKind
 from causalorder.io.cells import lookalikes
 from causalorder.io.files import parsing
 from causalorder.io.scores import CAUSE_HEADERS, EFFECT_HEADERS, label_column, square_of
 from causalorder.io.sheets import Sheet, has_headers
-from causalorder.names import listed
+from causalorder.runtime.names import listed
 
 is_header = has_headers(CAUSE_HEADERS, EFFECT_HEADERS)
 

@@ -5,7 +5,7 @@ import re
 import warnings
 
 from causalorder.errors import InputError
-from causalorder.graph import ARROWS, CausalGraph
+from causalorder.graphs.graph import ARROWS, CausalGraph
 from causalorder.io.files import parsing
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

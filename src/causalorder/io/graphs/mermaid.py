@@ -2,7 +2,7 @@
 
 import re
 
-from causalorder.graph import CausalGraph
+from causalorder.graphs.graph import CausalGraph
 
 _LINKS = {"directed": "-->", "undirected": "---", "bidirected": "<-->"}
 

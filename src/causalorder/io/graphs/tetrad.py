@@ -9,7 +9,7 @@ import re
 from dataclasses import replace
 
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph, Edge, EdgeKind
+from causalorder.graphs.graph import CausalGraph, Edge, EdgeKind
 from causalorder.io.files import parsing
 from causalorder.io.graphs import edge_list
 from causalorder.io.graphs.percent import PercentCode

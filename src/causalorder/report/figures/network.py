@@ -12,7 +12,7 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
-from causalorder.graph import CausalGraph, Edge
+from causalorder.graphs.graph import CausalGraph, Edge
 from causalorder.report.figures.sheet import (
     BLUE,
     ORANGE,

@@ -24,7 +24,7 @@ from matplotlib.transforms import Affine2D
 PAGE_WIDTH, PAGE_HEIGHT = 490.0, 620.0
 """The points that a figure can take on A4 or Letter paper, beside its title and note."""
 
-INK, QUIET, RULE, FAINT = "#1b1f24", "#555e68", "#d5d9de", "#eef0f2"
+INK, QUIET, RULE, RIDGE = "#1b1f24", "#555e68", "#d5d9de", "#eef0f2"
 # Blue and orange differ in hue and in lightness under every common kind of colour blindness.
 BLUE, MID_BLUE, PALE_BLUE, ORANGE, PALE_ORANGE = "#12507b", "#6ba3cb", "#dbe9f4", "#c8650a", "#fbe6cf"
 

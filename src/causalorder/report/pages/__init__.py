@@ -7,12 +7,12 @@ from causalorder.report.pages.view import View
 # By name, so that showing one kind of result does not import the libraries behind all the others.
 _VIEWS = {
     "causalorder.study.Study": "study.StudyView",
-    "causalorder.scores.PairScores": "scores.ScoresView",
+    "causalorder.answers.scores.PairScores": "scores.ScoresView",
     "causalorder.orders.best.BestOrders": "orders.OrdersView",
     "causalorder.orders.plausible.PlausibleOrders": "orders.OrdersView",
     "causalorder.effects.effect.Effect": "effects.EffectView",
     "causalorder.effects.analysis.EffectAnalysis": "effects.EffectView",
-    "causalorder.graph.CausalGraph": "graphs.GraphView",
+    "causalorder.graphs.graph.CausalGraph": "graphs.GraphView",
     "causalorder.discovery.learner.Learner": "learners.LearnerView",
     "causalorder.discovery.bootstrap.EdgeFrequencies": "learners.FrequenciesView",
     "causalorder.circuits.result.Circuit": "circuits.CircuitsView",

@@ -1,12 +1,12 @@
 """Circuits: the grid of heads, what patching showed, and the comparison with a reference."""
 
 from causalorder.circuits import Circuit, Circuits
-from causalorder.names import listed
 from causalorder.report.blocks import Block, Bullets, Heading, Page, Picture, Section, Table, first_of, joined
 from causalorder.report.circuit_grid import circuit_grid
 from causalorder.report.figures.baselines import baselines
 from causalorder.report.pages.graphs import GraphView, edge_text
 from causalorder.report.pages.view import Drawings, View, brief_page, methods_section, options_text
+from causalorder.runtime.names import listed
 
 _MOST_EDGES = 10
 _AGREEMENT = {

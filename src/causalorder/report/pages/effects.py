@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from causalorder.effects import Effect, EffectAnalysis, Method
 from causalorder.effects.check import beyond_headline
 from causalorder.effects.wording import figure, numbers, percent
-from causalorder.names import listed
 from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, joined
 from causalorder.report.figures.forest import Row, forest
 from causalorder.report.pages.study import composed
@@ -22,6 +21,7 @@ from causalorder.report.pages.view import (
     knowledge_settings,
     options_text,
 )
+from causalorder.runtime.names import listed
 
 if TYPE_CHECKING:
     from causalorder.report.pages.orders import OrdersView

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from causalorder.bitsets import transitive_closure
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph, Edge
-from causalorder.names import listed
+from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.numerics.bitsets import transitive_closure
 from causalorder.report.blocks import Block, Page, Picture, Section, Table, first_of, joined
 from causalorder.report.figures.heat_map import heat_map
 from causalorder.report.figures.network import MOST_EDGES_ON_A_PAGE, SMALLEST_SCALE, Layout, lay_out, network
 from causalorder.report.pages.scores import some_named
 from causalorder.report.pages.view import Drawings, View, brief_page
+from causalorder.runtime.names import listed
 
 MOST_EDGES_LISTED = 300
 _MOST_EDGES_TO_FOLLOW = 50

@@ -5,11 +5,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from causalorder.answers.scores import PairScores
 from causalorder.discovery.bootstrap import EdgeFrequencies
 from causalorder.discovery.learner import Learner
 from causalorder.effects.wording import percent
 from causalorder.errors import InputError
-from causalorder.names import listed
 from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, first_of, joined
 from causalorder.report.figures.heat_map import heat_map
 from causalorder.report.pages.graphs import MOST_EDGES_LISTED, GraphView
@@ -23,7 +23,7 @@ from causalorder.report.pages.view import (
     methods_section,
     options_text,
 )
-from causalorder.scores import PairScores
+from causalorder.runtime.names import listed
 
 _ROWS, _MOST_NAMES = 10, 300
 _SHOWN_ELSEWHERE = ("scores", "orders", "knowledge", "column_types")

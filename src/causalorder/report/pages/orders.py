@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 
 from causalorder.effects.wording import percent
 from causalorder.errors import InputError
-from causalorder.graph import CausalGraph
-from causalorder.names import listed
+from causalorder.graphs.graph import CausalGraph
 from causalorder.orders import BestOrders, PlausibleOrders, find_cycles
 from causalorder.report.blocks import Block, Bullets, Chain, Page, Picture, Section, Table, first_of, joined
 from causalorder.report.figures.heat_map import heat_map
@@ -20,6 +19,7 @@ from causalorder.report.figures.places import places
 from causalorder.report.pages.scores import ScoresView, some_named
 from causalorder.report.pages.study import composed
 from causalorder.report.pages.view import Drawings, Settings, View, brief_page, knowledge_settings
+from causalorder.runtime.names import listed
 
 MOST_VARIABLES_IN_DETAIL = 300
 """Above this, sampling the plausible orders just for a report would take far longer than the rest of it."""

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalorder.answers.scores import Exchange, PairScores
 from causalorder.effects.wording import percent
 from causalorder.report.blocks import PairPanel, joined
 from causalorder.report.figures.sheet import printable
-from causalorder.scores import Exchange, PairScores
 
 MOST_VARIABLES = 300
 MOST_CHARACTERS = 3_000_000

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from causalorder.names import listed
+from causalorder.answers.scores import PairScores
 from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, first_of, joined
 from causalorder.report.figures.heat_map import MOST_CELLS, MOST_NAMED, heat_map
 from causalorder.report.pages import replies
 from causalorder.report.pages.view import Drawings, Settings, View, brief_page, knowledge_settings, methods_section
-from causalorder.scores import PairScores
+from causalorder.runtime.names import listed
 
 _MOST_DESCRIPTIONS = 300
 _PROTOCOLS = {

@@ -9,9 +9,9 @@ from importlib.metadata import PackageNotFoundError, version
 from matplotlib.figure import Figure
 
 from causalorder import __version__
-from causalorder.knowledge import Knowledge
-from causalorder.names import listed
+from causalorder.answers.knowledge import Knowledge
 from causalorder.report.blocks import Block, Facts, Heading, Page, Section, joined
+from causalorder.runtime.names import listed
 
 Drawings = dict[str, Callable[[], Figure]]
 Settings = Mapping[str, str | Sequence[str]]

@@ -1,0 +1,1 @@
+"""What people and models say about variables: descriptions, pair scores and certain knowledge."""

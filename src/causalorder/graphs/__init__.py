@@ -1,0 +1,1 @@
+"""Causal graphs, and what follows from a graph alone: implied arrows, separation and adjustment."""
