@@ -14,6 +14,27 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--forbid-skips", action="store_true", help="Fail a test that lacks a program, package or table.")
+
+
+def skip_as_failure(config, report):
+    """Only a skip whose reason starts "This platform" is beyond what installing something would mend."""
+    if config.getoption("--forbid-skips") and report.skipped and "This platform" not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"Skipping is forbidden here. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    return skip_as_failure(item.config, (yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return skip_as_failure(collector.config, (yield))
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public data with expected results. Tests that need it skip where it is absent."""

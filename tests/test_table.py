@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causalorder.data.table import DataTable, as_frame
+from causalorder.data.frames import as_frame
+from causalorder.data.schema import Schema
+from causalorder.data.table import DataTable
 from causalorder.errors import InputError
 
 ROWS = 60
@@ -38,8 +40,7 @@ def test_types_follow_the_values(rng):
     assert table.levels("text") == ("a", "b")
     assert table.codes("text").tolist() == frame.text.map({"a": 0, "b": 1, " ": -1}).tolist()
     assert table.missing == {"nullable": 1, "text": (frame.text == " ").sum()}
-    assert DataTable.of(frame, infer=False).types["code"] == "continuous"
-    declared = DataTable.of(frame, column_types={"code": "continuous", "age": "discrete"}).types
+    declared = DataTable.of(Schema(frame).declaring({"code": "continuous", "age": "discrete"})).types
     assert (declared["code"], declared["age"]) == ("continuous", "discrete")
 
 
@@ -84,7 +85,7 @@ def test_measurements_that_look_like_labels_stay(rng):
 )
 def test_bad_tables_are_refused(data, options, message):
     with pytest.raises(InputError, match=message):
-        DataTable.of(data, **options).complete()
+        DataTable.of(Schema(data).declaring(options.get("column_types"))).complete()
 
 
 def test_polars_and_arrays_read_like_pandas(rng):

@@ -92,14 +92,20 @@ def ours_in_process(name: str, size: int) -> Call:
     return ask
 
 
-def plain_batches(name: str, size: int, calls: int, examples: bool) -> Call:
-    """Padded batches of 16 in float32, with or without the worked examples."""
-    import torch
-
+def plain_model(name: str) -> tuple[Any, Any]:
+    """A model and its tokenizer, set up for padded batches."""
     from causalorder.runtime.pretrained import load_pretrained
 
     model, tokenizer = load_pretrained(name, device="cpu")
     tokenizer.padding_side = "left"
+    return model, tokenizer
+
+
+def plain_batches(name: str, size: int, calls: int, examples: bool) -> Call:
+    """Padded batches of 16 in float32, with or without the worked examples."""
+    import torch
+
+    model, tokenizer = plain_model(name)
     asked = [r.messages if examples else (r.messages[0], r.messages[-1]) for r in requests_for(list(TOPICS[:size]))]
     chats = [[{"role": role, "content": text} for role, text in messages] for messages in asked[:calls]]
     words = [tokenizer.encode(word)[0] for word in ("Yes", "No")]
@@ -140,10 +146,7 @@ def plain_writing(name: str, size: int) -> Call:
     """The same from ``generate``, as one padded batch in float32."""
     import torch
 
-    from causalorder.runtime.pretrained import load_pretrained
-
-    model, tokenizer = load_pretrained(name, device="cpu")
-    tokenizer.padding_side = "left"
+    model, tokenizer = plain_model(name)
     asked = writing_requests(size)
     chats = [[{"role": role, "content": text} for role, text in request.messages] for request in asked]
 

@@ -128,7 +128,7 @@ print(sm.OLS(data.y, data.filter(regex="^(t|one|x.*)$")).fit().conf_int().loc["t
 
 
 def _commands():
-    from causalorder.io import knowledge_line
+    from causalorder.io.knowledge import knowledge_line
 
     with tempfile.TemporaryDirectory() as folder:
         table, knowledge, scores = (Path(folder, name) for name in ("data.csv", "knowledge.txt", "scores.csv"))
@@ -164,10 +164,10 @@ def rows():
         timing = timed(ours, size, count, options, repeats=3)
         growth = timed(ours, 10 * size, count, options).seconds / timing.seconds
         name = "DoubleML" if options.get("estimator") == "doubly-robust" else "statsmodels loop"
-        note = f"peer scaled up from {PEER_SETS} sets" * (count > PEER_SETS)
+        note = f"peer scaled up from {PEER_SETS} sets" if count > PEER_SETS else ""
         yield Row(
             feature,
-            f"{size:,} rows, {count:,} set{'s' * (count > 1)}",
+            f"{size:,} rows, {count:,} set{'s' if count > 1 else ''}",
             timing,
             name,
             _loop(size, count, options),

@@ -11,15 +11,17 @@ import pandas as pd
 from causalorder.answers.knowledge import Knowledge, checked_knowledge
 from causalorder.answers.scores import PairScores
 from causalorder.answers.variables import Variables
-from causalorder.ask import ask_pairs
-from causalorder.data.table import as_frame
-from causalorder.effects import EffectAnalysis, Method, analyse_effect
-from causalorder.effects.rehearsal import rehearse
+from causalorder.ask import AskingOptions, ask_pairs
+from causalorder.data.schema import Schema
+from causalorder.effects import EffectAnalysis, EstimationOptions, Method, analyse_effect
+from causalorder.effects.analysis import check_question
+from causalorder.effects.design.building import declared_for
 from causalorder.errors import InputError
 from causalorder.orders import BestOrders, optimal_orders
-from causalorder.runtime.arguments import seconds_allowed
-from causalorder.runtime.display import Displayable
-from causalorder.runtime.names import listed, require_known
+from causalorder.runtime.arguments import seconds_allowed, suggests_keywords
+from causalorder.runtime.check import Check, sentences
+from causalorder.runtime.display import Displayable, words
+from causalorder.runtime.names import require_known
 
 if TYPE_CHECKING:
     from causalorder.discovery.order_search import OrderSearch
@@ -33,13 +35,18 @@ class Study(Displayable):
         orders: The best orders. Their `scores` hold the model's answers.
         effect: The effect, if a treatment and an outcome were named.
         graph: The graph learned from the data and the scores together, if there were data.
-        notes: Sentences on anything that was left out.
+        checks: Anything that was left out. `notes` has it in sentences.
     """
 
     orders: BestOrders
     effect: EffectAnalysis | None
     graph: OrderSearch | None
-    notes: tuple[str, ...]
+    checks: tuple[Check, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """`checks` in sentences."""
+        return tuple(sentences(self.checks))
 
     @property
     def scores(self) -> PairScores:
@@ -57,13 +64,10 @@ class Study(Displayable):
         }
 
     def __repr__(self) -> str:
-        effect = [] if self.effect is None else [self.effect.headline.headline]
-        graph = [] if self.graph is None else [self.graph.summary()]
-        return "\n".join(
-            [*effect, self.orders.summary(), *graph, *self.notes, *self.scores.provenance.get("notes", ())]
-        )
+        return words("study", self)
 
 
+@suggests_keywords
 def run_study(
     variables: Variables | Mapping[str, str] | pd.DataFrame,
     data: Any = None,
@@ -72,8 +76,8 @@ def run_study(
     outcome: str | None = None,
     knowledge: Knowledge | None = None,
     scores: PairScores | pd.DataFrame | None = None,
-    asking: Mapping[str, Any] | None = None,
-    estimation: Mapping[str, Any] | None = None,
+    asking: AskingOptions | None = None,
+    estimation: EstimationOptions | None = None,
     learn_graph: bool = True,
     time_limit: float = 60,
     random_state: int = 0,
@@ -95,73 +99,63 @@ def run_study(
         random_state: The seed of the graph search and of the estimator.
     """
     described = Variables.of(variables)
-    frame = None if data is None else as_frame(data)
-    estimation = {"random_state": random_state, **(estimation or {})}
-    known = check_study(described, frame, treatment, outcome, knowledge, scores, estimation, time_limit)
+    options: EstimationOptions = {"random_state": random_state, **(estimation or {})}
+    method = Method.of(options)
+    schema, known = check_study(described, data, treatment, outcome, knowledge, scores, method, time_limit)
     if scores is None:
         scores = ask_pairs(described, knowledge=known, **(asking or {}))
     best = optimal_orders(scores, known, time_limit, quick_start=True)
-    graph, notes = (None, ()) if frame is None or not learn_graph else _graph(frame, best, estimation, time_limit)
+    graph, checks = (None, ()) if schema is None or not learn_graph else _graph(schema, best, method, time_limit)
     effect = None
     if treatment is not None and outcome is not None:
-        effect = analyse_effect(frame, treatment=treatment, outcome=outcome, best=best, graph=graph, **estimation)
-    return Study(best, effect, graph, notes)
+        effect = analyse_effect(schema, treatment=treatment, outcome=outcome, best=best, graph=graph, **options)
+    return Study(best, effect, graph, checks)
 
 
 def check_study(
     variables: Variables,
-    data: pd.DataFrame | None,
+    data: Any,
     treatment: str | None,
     outcome: str | None,
     knowledge: Knowledge | None,
     scores: PairScores | pd.DataFrame | None,
-    estimation: dict[str, Any],
+    method: Method,
     time_limit: float,
-) -> Knowledge:
-    """Refuse whatever can be refused without asking, and return the knowledge together with the tiers."""
+) -> tuple[Schema | None, Knowledge]:
+    """Refuse whatever can be refused without asking. Gives the one schema for every engine, and all the knowledge."""
     known = variables.knowledge | checked_knowledge(knowledge, variables.names, "the variables")
     seconds_allowed(time_limit)
-    _check_question(variables, known, data, treatment, outcome, estimation)
+    schema = None if data is None else Schema.of(data)
+    if treatment is not None or outcome is not None:
+        if schema is None or treatment is None or outcome is None:
+            raise InputError("An effect needs data, a treatment and an outcome; give all three.")
+        schema = declared_for(schema, treatment, outcome, method)
+        require_known([treatment], variables.names, "The treatment", "the variables")
+        require_known([outcome], variables.names, "The outcome", "the variables")
+        check_question(schema, treatment, outcome, variables.names, known, method)
+    elif schema is not None:
+        if set(schema.names).isdisjoint(variables.names):
+            require_known(variables.names, schema.names, "The variable", "the data")
+        schema = schema.declaring(method.column_types)
     if scores is not None:
         names = PairScores.from_frame(scores).names
         require_known(variables.names, names, "The variable", "the scores")
         require_known(names, variables.names, "The scores' variable", "the variables")
-    return known
-
-
-def _check_question(
-    variables: Variables,
-    knowledge: Knowledge,
-    data: pd.DataFrame | None,
-    treatment: str | None,
-    outcome: str | None,
-    estimation: dict[str, Any],
-) -> None:
-    if treatment is None and outcome is None:
-        if data is not None and not any(name in data.columns for name in variables.names):
-            require_known(variables.names, data.columns, "The variable", "the data")
-        return
-    if data is None or treatment is None or outcome is None:
-        raise InputError("An effect needs data, a treatment and an outcome; give all three.")
-    for role, name in (("The treatment", treatment), ("The outcome", outcome)):
-        require_known([name], data.columns, role, "the data")
-        require_known([name], variables.names, role, "the variables")
-    rehearse(data, treatment, outcome, variables.names, knowledge, Method.of(estimation))
+    return schema, known
 
 
 def _graph(
-    data: pd.DataFrame, best: BestOrders, estimation: dict[str, Any], time_limit: float
-) -> tuple[OrderSearch | None, tuple[str, ...]]:
-    """The graph over the measured variables. Data that cannot give one may still give the effect, so that is a note."""
+    schema: Schema, best: BestOrders, method: Method, time_limit: float
+) -> tuple[OrderSearch | None, tuple[Check, ...]]:
+    """The graph over the measured variables. Data that give none may still give the effect, so that is a check."""
     from causalorder.discovery.order_search import OrderSearch
 
-    measured = [name for name in best.names if name in data.columns]
-    absent = [name for name in best.names if name not in data.columns]
-    notes = (f"Not in the data, and so not in the graph: {listed(absent)}.",) if absent else ()
+    measured = [name for name in best.names if name in schema.names]
+    absent = [name for name in best.names if name not in schema.names]
     scores = replace(best.scores, knowledge=best.knowledge).restricted_to(measured)
-    declared = {name: "discrete" for name in estimation.get("categorical", ()) if name in measured}
-    learner = OrderSearch(scores, column_types=declared, time_limit=time_limit, random_state=estimation["random_state"])
+    learner = OrderSearch(scores, time_limit=time_limit, random_state=method.random_state)
     try:
-        return learner.fit(data[measured]), notes
+        learner.fit(schema.select(measured))
     except InputError as error:
-        return None, (f"No graph was learned. {error}",)
+        return None, (Check("graph/refused", about={"error": str(error)}),)
+    return learner, (Check("graph/unmeasured", about={"variables": absent}),) if absent else ()

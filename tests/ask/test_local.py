@@ -26,7 +26,7 @@ def onednn():
     from causalorder.ask.inference import onednn
 
     if not onednn.onednn_available():
-        pytest.skip("oneDNN's kernels need an x86 processor")
+        pytest.skip("This platform lacks oneDNN's kernels, which need an x86 processor")
     return onednn
 
 

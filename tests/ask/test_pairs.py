@@ -116,7 +116,7 @@ def test_controls_are_asked_once_per_model_and_reported(serve, script):
 
 def test_a_model_that_always_agrees_is_stopped_before_the_study_is_asked(serve):
     server = serve(lambda body: completion("Yes"))
-    with pytest.raises(co.ModelError, match=r"12 of 24 .* --no-controls"):
+    with pytest.raises(co.ModelError, match=r"12 of 24 .* controls=False"):
         server.ask(controls=True)
     assert not any("quantity" in question_in(body) for body in server.bodies)
     assert "skipped" in server.ask().provenance["notes"][0]
@@ -223,7 +223,7 @@ def test_pooling_aligns_by_name_and_skips_settled_pairs(serve):
         ({"a": "x" * 2001, "b": "y"}, {}, "2,000 characters"),
         (quantities(900), {}, "limit is 1,000,000"),
         (quantities(2), {"model": "gpt"}, "write hf:"),
-        (quantities(2), {"base_url": "http://localhost/v1"}, "add --model"),
+        (quantities(2), {"base_url": "http://localhost/v1"}, "give the model as"),
         (quantities(2), {"model": "openai:m", "base_url": "localhost:1"}, "not a web address"),
         (quantities(2), {"max_cals": 3}, "did you mean 'max_calls'"),
         (quantities(2), {"protocol": "triplet"}, "did you mean 'triplets'"),

@@ -30,7 +30,7 @@ def start(server, variables, *options):
     )
 
 
-@pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
+@pytest.mark.skipif(os.name != "posix", reason="This platform has no POSIX signals")
 @pytest.mark.parametrize(("sent", "most_repeats"), [("SIGKILL", 16), ("SIGINT", 0)])
 def test_an_ended_run_repeats_only_what_was_in_flight(serve, variables_file, sent, most_repeats):
     def script(body):

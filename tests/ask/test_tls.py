@@ -11,7 +11,7 @@ import causalorder as co
 from causalorder.ask.servers import server
 from tests.loopback import Loopback, quantities
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the system decides whom to trust")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="This platform decides for itself whom to trust")
 
 KEY = "sk-test-0123456789abcdef"
 

@@ -195,7 +195,7 @@ def test_the_command_writes_a_circuit_and_reads_it_as_a_reference(cli, files):
 def test_the_picture_outlines_the_circuit_and_marks_the_reference(small):
     from matplotlib.patches import Rectangle
 
-    from causalorder.report.circuit_grid import circuit_grid
+    from causalorder.report.figures.circuit_grid import draw as circuit_grid
 
     circuits = find_circuits([TABLE], methods=["patching", "pc", "search"], model=small, reference=["L2H1", "MLP0"])
     figure = circuit_grid(circuits)

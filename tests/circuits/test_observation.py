@@ -29,7 +29,7 @@ def test_a_chain_is_found_and_effects_follow_its_paths(method):
     assert set(found.heads) == {"L0H0", "L1H1", "L2H2"}
     assert abs(found.effects["L0H0"]) == pytest.approx(0.1 + 1 + 0.8, rel=0.25)
     assert found.effects["MLP2"] == 0
-    assert any("never vary" in note and "MLP2" in note for note in found.notes)
+    assert any("never vary" in note and "MLP2" in note for note in map(str, found.checks))
 
 
 def test_without_layer_order_pc_leaves_a_chain_undetermined():
@@ -49,4 +49,4 @@ def test_fewer_prompts_than_components_work_and_are_flagged(method):
     found = by_observation(method, "clean", chain(8), GRID, CircuitSettings())
     assert np.isfinite(found.effects).all()
     assert GRID.layer_order().allowed_edges(GRID.names)[found.graph.matrix(GRID.names)].all()
-    assert any("8 prompts for 12 components" in note for note in found.notes)
+    assert any("8 prompts for 12 components" in note for note in map(str, found.checks))

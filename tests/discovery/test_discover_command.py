@@ -41,7 +41,7 @@ def test_each_method_prints_and_saves_the_graph(cli, arguments):
 
 def test_types_are_shown_and_can_be_declared(cli):
     shown = cli("discover", "wide.csv", "--method", "pc").out
-    assert "Read as discrete: grade." in shown and "'patient_id' was set aside" in shown
+    assert "Read as discrete: grade\n" in shown and "'patient_id' was set aside" in shown
     declared = cli("discover", "wide.csv", "--method", "pc", "--continuous", "grade,patient_id", "--json").json
     assert declared["test"] == "fisher-z" and "patient_id" in declared["variables"]
 
@@ -63,7 +63,7 @@ def test_the_bootstrap_is_shown_and_seeded(cli):
 def test_tied_orders_show_their_graphs(cli):
     pd.DataFrame(0, list("ABC"), list("ABC")).to_csv("tied.csv")
     shown = cli("discover", "data.csv", "--method", "ordered-pc", "--scores", "tied.csv").out
-    assert "4 distinct graphs" in shown and "33.3%" in shown
+    assert "4 distinct graphs" in shown and "33%" in shown
 
 
 def test_names_stay_text(cli):

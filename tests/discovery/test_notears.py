@@ -119,5 +119,5 @@ def test_categories_are_not_silently_taken_for_amounts():
 
 def test_an_empty_graph_points_to_the_settings():
     data = simulate([("a", "b")], weights=(1, 1)).data
-    assert any("--threshold" in note and "--l1" in note for note in co.NOTEARS(threshold=5).fit(data).notes_)
-    assert not any("--threshold" in note for note in co.NOTEARS().fit(data).notes_)
+    assert any("lower threshold and l1" in note for note in co.NOTEARS(threshold=5).fit(data).notes_)
+    assert not any("lower threshold" in note for note in co.NOTEARS().fit(data).notes_)

@@ -64,7 +64,7 @@ def test_a_curve_is_found_and_directed_where_a_line_sees_nothing():
 def test_noise_that_is_not_gaussian_does_not_pass_for_a_curve_the_other_way(distribution):
     x, e = getattr(np.random.default_rng(0), distribution)(size=(2, 10_000))
     learner = co.OrderSearch().fit(pd.DataFrame({"x": x, "a": 2 * x + e}))
-    assert drawn(learner) in (["x -> a"], ["a -- x"] * bool(learner.ranked_))
+    assert drawn(learner) in (["x -> a"], ["a -- x"] if learner.ranked_ else [])
     assert learner.curved_ == ()
 
 

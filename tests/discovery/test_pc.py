@@ -32,9 +32,9 @@ def test_the_oracle_gives_the_true_cpdag_of_1000_dags():
         assert (PC(test=as_graph(dag)).fit().causal_graph_.matrix() == cpdag(dag)).all()
 
 
-def test_the_oracle_with_true_knowledge_is_sound_and_with_tiers_or_edges_complete():
+def test_the_oracle_with_true_knowledge_is_sound_and_complete():
     rng = np.random.default_rng(0)
-    for trial in range(240):
+    for trial in range(1500):
         dag = some_dag(rng, rng.integers(3, 7))
         names = as_graph(dag).nodes
         order = [names[i] for i in nx.topological_sort(nx.DiGraph(dag))]
@@ -48,8 +48,8 @@ def test_the_oracle_with_true_knowledge_is_sound_and_with_tiers_or_edges_complet
         found = PC(test=as_graph(dag), knowledge=known).fit()
         matrix = found.causal_graph_.matrix()
         possible = union_of_equivalent_dags(dag, known.allowed_edges(names), known.precedence(names))
-        assert (matrix >= possible).all() and ((matrix | matrix.T) == (dag | dag.T)).all()
-        assert (matrix == possible).all() or known.before
+        assert ((matrix | matrix.T) == (dag | dag.T)).all()
+        assert (matrix == possible).all()
         assert found.notes_ == []
 
 

@@ -5,24 +5,20 @@ import pandas as pd
 from scipy.special import expit
 
 from causalorder import estimate_effect
-from causalorder.orders import OrderDistribution
-from causalorder.orders.margins import Problem
+from causalorder.effects import AdjustmentSets
 
 ORDER = ["a", "b", "g", "t", "y"]
 
 
-class Sets(OrderDistribution):
-    """Orders with chosen shares of predecessor sets, which is all that an effect needs of them."""
-
-    _chains = _draw_exactly = _exact_precedence = None
+class Sets:
+    """Sets of predecessors with chosen shares. `effect_of` takes one in place of orders."""
 
     def __init__(self, names, shares):
-        super().__init__(Problem.of(pd.DataFrame(0, index=names, columns=names), None))
-        self.shares = shares
+        self.names, self.shares = sorted(names), shares
 
-    def _exact_predecessors(self, v):
-        total = sum(self.shares.values())
-        return {sum(1 << self.names.index(name) for name in names): n / total for names, n in self.shares.items()}
+    def adjustment_sets(self):
+        shares = {frozenset(members): share for members, share in self.shares.items()}
+        return AdjustmentSets.from_sets(shares, self.names, "t", "y", "given orders")
 
 
 def study(rows=600, treatment="binary", outcome="continuous", seed=0):
@@ -55,6 +51,7 @@ def many_sets(variables=8, rows=400, seed=0):
 
 
 def effect_of(data, orders=ORDER, **options):
+    orders = orders.adjustment_sets() if isinstance(orders, Sets) else orders
     return estimate_effect(data, treatment="t", outcome="y", orders=orders, **options)
 
 

@@ -12,6 +12,7 @@ from pytest import approx
 
 from causalorder import CausalGraph, InputError, Knowledge, OrderedPC, io, optimal_orders, plausible_orders
 from causalorder.effects import analyse_effect
+from causalorder.io.knowledge import knowledge_line
 from tests.effects.studies import effect_of, said, study
 
 
@@ -109,7 +110,7 @@ def test_nhefs_from_the_command_line(cli, tmp_path):
     causaldata.nhefs.load_pandas().data.to_csv(tmp_path / "nhefs.csv", index=False)
     amounts, codes = "age,smokeintensity,smokeyrs,wt71", "sex,race,education,exercise,active"
     pairs = [*((name, "qsmk") for name in f"{amounts},{codes}".split(",")), ("qsmk", "wt82_71")]
-    (tmp_path / "known.txt").write_text("\n".join(io.knowledge_line(*pair) for pair in pairs))
+    (tmp_path / "known.txt").write_text("\n".join(knowledge_line(*pair) for pair in pairs))
     command = ["effect", tmp_path / "nhefs.csv", "--knowledge", tmp_path / "known.txt", "--json"]
     command += ["--treatment", "qsmk", "--outcome", "wt82_71", "--square", amounts, "--categorical", codes]
     found = [cli(*command, *more).json["estimate"] for more in ([], ["--estimator=ipw"], ["--interact=smokeintensity"])]

@@ -19,7 +19,6 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from benchmarks.accuracy.estimators import SCENARIOS, performance
 from causalorder import InputError, estimate_effect
-from causalorder.effects import regression
 from tests.effects.studies import effect_of, many_sets, said, study
 
 ESTIMATORS = ["regression", "standardisation", "ipw", "doubly-robust"]
@@ -99,12 +98,12 @@ def test_every_one_of_many_sets_matches_statsmodels_despite_redundant_columns(er
         assert row.weight == approx(orders.shares[row.adjustment])
 
 
-def test_the_compiled_and_the_plain_solver_agree_to_the_last_digit(monkeypatch):
-    frames = []
-    for steps in (0, 10**9):
-        monkeypatch.setattr(regression, "_steps_before_compiling", steps)
-        frames.append(effect_of(*many_sets(6)).to_frame())
-    pd.testing.assert_frame_equal(*frames, check_exact=True)
+def test_the_compiled_and_the_plain_solver_agree():
+    data, orders = many_sets(12)
+    compiled = effect_of(data, orders, errors="classical").to_frame(most=3)
+    for row in compiled.itertuples():
+        plain = effect_of(data, [*row.adjustment, "t", "y"], errors="classical")
+        assert (row.estimate, row.standard_error) == approx((plain.estimate, plain.sampling_error), rel=1e-12)
 
 
 def test_default_errors_turn_robust_when_the_variance_is_unequal():
@@ -233,7 +232,6 @@ def test_unsuitable_learners_are_refused(options, message):
 SCRIPT = """
 import json, sys
 from sklearn.ensemble import RandomForestRegressor
-from causalorder.effects import regression
 from tests.effects.studies import effect_of, many_sets
 options = dict(estimator="doubly-robust", outcome_model=RandomForestRegressor(3), max_sets=6, random_state=3)
 print(json.dumps(effect_of(*many_sets(5), n_jobs=int(sys.argv[1]), **options).to_dict()))

@@ -14,7 +14,9 @@ from pytest import approx
 from scipy.stats import norm
 
 from causalorder import PC, CausalGraph, Edge, InputError
-from causalorder.effects.parents import parent_sets
+from causalorder.effects import AdjustmentSets
+from causalorder.graphs.adjustment import possible_parents
+from causalorder.orders import dense_mpdag, identify
 from tests.effects.studies import ORDER, Sets, effect_of, many_sets, said, study
 
 
@@ -79,16 +81,13 @@ def test_sets_over_more_than_64_variables():
         assert row.estimate == approx(np.linalg.lstsq(design, data.y)[0][0])
 
 
-def test_orders_may_give_their_sets_as_arrays():
-    data, orders = many_sets(4)
-    members = np.array([[name in before for name in sorted(orders.names)] for before in orders.shares])
-
-    class Tabled(Sets):
-        def predecessor_table(self, name):
-            return members, np.array(list(orders.shares.values())), 0.01
-
-    effect = effect_of(data, Tabled(sorted(orders.names), {}))
-    assert effect.interval == approx(effect_of(data, orders).interval) and "up to 0.01" in said(effect, "source")
+def test_the_weights_of_sets_no_effect_and_not_identified_sum_to_one():
+    sets = AdjustmentSets.of([list("aty"), list("tay"), list("ayt"), list("yta")], "t", "y")
+    assert (sets.weights.tolist(), sets.no_effect, sets.not_identified) == ([0.25, 0.25], 0.5, 0)
+    assert sets.adjusted == {"a": 0.25}
+    tied = identify(dense_mpdag(pd.DataFrame(0, list("aty"), list("aty"))), "t", "y")
+    unknown = AdjustmentSets.from_mpdag(tied, list("aty"))
+    assert (len(unknown.weights), unknown.no_effect, unknown.not_identified) == (0, 0, 1)
 
 
 def test_outcome_first_is_zero_by_assumption():
@@ -183,7 +182,7 @@ def test_parent_sets_are_those_of_the_equivalent_dags(seed):
     dags = [dag for dag in dags if colliders(dag) == colliders(dags[0]) and known <= set(dag.edges)]
     graph = CausalGraph.from_matrix(nodes, sum(nx.to_numpy_array(dag, nodes) for dag in dags))
     for treatment in nodes:
-        assert set(parent_sets(graph, treatment, "other")) == {frozenset(dag.pred[treatment]) for dag in dags}
+        assert set(possible_parents(graph, treatment, "other")) == {frozenset(dag.pred[treatment]) for dag in dags}
 
 
 def test_effects_over_a_learned_graph():

@@ -25,9 +25,9 @@ def test_an_event_is_named_unless_it_is_obvious(data):
     worded = data.assign(y=data.y.map({0: "died", 1: "survived"}))
     effect = effect_of(worded)
     assert "on y = survived is" in effect.headline
-    assert "--event" in effect.headline
+    assert "give event=" in effect.headline
     assert EffectView(effect).drawings()["forest"]().axes[0].get_xlabel() == "Risk difference of y = survived"
-    assert "--event" not in effect_of(worded, event="died").headline
+    assert "event" not in effect_of(worded, event="died").headline
     assert effect_of(data, event=0).target == "y = 0"
     assert effect_of(data).target == effect_of(data.astype({"y": bool})).target == "y"
 
@@ -47,8 +47,8 @@ def test_a_printed_result_shows_its_warnings(data):
 
 
 def test_an_unknown_option_suggests_the_nearest(data):
-    with pytest.raises(InputError, match="estimator='ipw'"):
-        effect_of(data, method="ipw")
+    with pytest.raises(InputError, match="did you mean 'estimator'"):
+        effect_of(data, estimater="ipw")
     with pytest.raises(InputError, match="did you mean 'weights'"):
         analyse_effect(data, **QUESTION, weight="height")
 

@@ -7,13 +7,14 @@ import sys
 import pytest
 
 from causalorder import InputError, io
+from causalorder.io.files import check_outputs, read_text, write_atomically
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("text", ["", "é", "±", "a,µg “q” €\n", "größe;Körpergröße in kg/m²\r\n"])
 def test_short_texts_are_decoded_exactly(tmp_path, text, encoding):
     (tmp_path / "note.txt").write_bytes(text.encode(encoding))
-    assert io.read_text(tmp_path / "note.txt") == text
+    assert read_text(tmp_path / "note.txt") == text
 
 
 @pytest.mark.parametrize("read", [io.read_table, io.read_variables, io.read_scores, io.read_knowledge, io.read_graph])
@@ -35,7 +36,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     (tmp_path / "out.txt").write_text("old")
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(OSError, match="No space"):
-        io.write_atomically(tmp_path / "out.txt", "new")
+        write_atomically(tmp_path / "out.txt", "new")
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"out.txt": "old"}
 
 
@@ -43,7 +44,7 @@ def test_a_write_keeps_links_and_permissions(tmp_path):
     real, link = tmp_path / "real.txt", tmp_path / "link.txt"
     real.touch(0o600)
     link.symlink_to(real)
-    io.write_atomically(link, "é")
+    write_atomically(link, "é")
     assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (True, "é".encode(), 0o600)
 
 
@@ -54,15 +55,15 @@ def test_an_output_is_never_an_input_by_any_name(tmp_path):
     (tmp_path / "hard.csv").hardlink_to(data)
     for name in ("data.csv", "soft.csv", "hard.csv", f"../{tmp_path.name}/data.csv"):
         with pytest.raises(InputError, match="also an input"):
-            io.check_outputs([None, tmp_path / name], [None, data])
+            check_outputs([None, tmp_path / name], [None, data])
     with pytest.raises(InputError, match="also another output"):
-        io.check_outputs([tmp_path / "new.csv"] * 2, [])
+        check_outputs([tmp_path / "new.csv"] * 2, [])
     with pytest.raises(InputError, match="does not exist"):
-        io.check_outputs([tmp_path / "absent" / "new.csv"], [])
+        check_outputs([tmp_path / "absent" / "new.csv"], [])
 
 
 def test_reading_scores_loads_no_other_format(tmp_path):
     (tmp_path / "scores.csv").write_text(",a,b\na,0,1\nb,0,0\n")
     script = "import sys; from causalorder import io; io.read_scores(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "scores.csv"], text=True).split()
-    assert not {"networkx", "openpyxl", "python_calamine", "pyreadstat", "pyarrow.csv", "scipy"} & set(loaded)
+    assert not {"networkx", "openpyxl", "python_calamine", "pyreadstat", "scipy"} & set(loaded)

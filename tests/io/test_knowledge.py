@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from causalorder import InputError, Knowledge, io
+from causalorder.io.files import read_text
+from causalorder.io.knowledge import knowledge_line
 from tests.io.strategies import names
 
 
@@ -41,7 +43,7 @@ def test_any_names_come_back_and_a_line_can_be_appended(saved, folder, labels):
     a, b, c, d = labels
     known = Knowledge(tiers=[[a, b], [c]], required=[(a, d)], forbidden=[(b, d)])
     io.write_knowledge(known, folder / "known.txt")
-    text = io.read_text(folder / "known.txt") + io.knowledge_line(c, d)
+    text = read_text(folder / "known.txt") + knowledge_line(c, d)
     assert io.read_knowledge(saved(text)) == known | Knowledge(before=[(c, d)])
 
 

@@ -55,7 +55,7 @@ def test_a_lone_full_stop_is_missing_among_words(tmp_path, repeats):
     frame = pd.DataFrame({"married": ["yes", ".", "no"] * repeats, "x": np.arange(3 * repeats) / 2})
     frame.to_csv("dot.csv", index=False)
     assert io.read_table("dot.csv")["married"].isna().sum() == repeats
-    assert DataTable.of(frame, columns=["married"], infer=False).missing == {"married": repeats}
+    assert DataTable.of(frame, columns=["married"]).missing == {"married": repeats}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalorder import InputError, io
-from causalorder.io.numbers import readings
+from causalorder.data.numbers import readings
 from causalorder.runtime import progress
 
 HEADER = ["city", "age", "bmi", "smoker", "visit"]
@@ -210,7 +210,8 @@ def test_public_tables_match_pandas(public_data):
     files = [file for file in (public_data / "tables").iterdir() if not file.stem.endswith(("graph", "knowledge"))]
     assert len(files) >= 4
     for file in files:
-        assert_same(io.read_table(file), pd.read_csv(file, sep="," if file.suffix == ".csv" else "\t"))
+        blanks = {"keep_default_na": False, "na_values": ["", "NA"]}  # to pandas the category None is a blank
+        assert_same(io.read_table(file), pd.read_csv(file, sep="," if file.suffix == ".csv" else "\t", **blanks))
 
 
 def test_public_spss_and_sas_files(public_data):

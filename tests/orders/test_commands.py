@@ -1,6 +1,7 @@
 """`causalorder order` and `causalorder compare`."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -28,7 +29,7 @@ def test_knowledge_binds_and_what_it_overrules_is_shown(cli, cycle, tmp_path):
     (tmp_path / "known.txt").write_text("B before A\n")
     shown = cli("order", cycle, "--knowledge", tmp_path / "known.txt", "--reverse", "B", "C").out
     assert "B > C > A" in shown
-    assert "your knowledge overrules:\n  - A before B" in shown
+    assert re.search(r"A before B +1 +100% +knowledge", shown)
     assert "Putting C before B costs 1 of the score" in shown
 
 

@@ -22,7 +22,7 @@ _WORDS = ["age", "income", "body_mass_index", "sleep hours", "systolic blood pre
 
 
 def names(count):
-    return [f"{_WORDS[i % len(_WORDS)]}{f'_{i}' * (i >= len(_WORDS))}" for i in range(count)]
+    return [f"{_WORDS[i % len(_WORDS)]}{f'_{i}' if i >= len(_WORDS) else ''}" for i in range(count)]
 
 
 def rows(labels, count=300):

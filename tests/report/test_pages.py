@@ -15,10 +15,10 @@ import pandas as pd
 import pytest
 
 import causalorder as co
-from causalorder import report
 from causalorder.answers.scores import Exchange
 from causalorder.effects import analyse_effect
-from causalorder.report.pages import replies, view_class, view_of
+from causalorder.report.pages import replies
+from causalorder.report.views import view_class, view_of
 from causalorder.runtime.display import Displayable
 from causalorder.study import run_study
 from tests.effects import studies
@@ -28,7 +28,7 @@ from tests.report import results
 @pytest.fixture
 def written(tmp_path):
     def write(result):
-        report.write_report(result, tmp_path / "report.html")
+        result.report(tmp_path / "report.html")
         return (tmp_path / "report.html").read_text(encoding="utf-8")
 
     return write
@@ -106,13 +106,13 @@ RESULTS = {
 @pytest.mark.parametrize("name", RESULTS)
 def test_every_kind_of_result_is_shown_silently(name, written, capfd):
     result = RESULTS[name]()
-    page, cell = written(result), report.notebook_html(result)
+    page, cell = written(result), result._repr_html_()
     assert view_of(result).page().lead in words(page)
     assert view_of(result).brief().lead in words(cell)
     assert "<script" not in cell
     assert not re.search(r"\bnan\b|\bNone\b(?<!=None)", words(page))
     for kind in view_of(result).drawings() if name != "empty graph" else ():
-        assert report.plot(result, kind=kind).texts
+        assert result.plot(kind=kind).texts
     assert capfd.readouterr() == ("", "")
 
 

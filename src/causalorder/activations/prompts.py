@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from causalorder.errors import InputError
 
-MAX_TOKENS = 1024
+MAX_TOKENS = 1024  # GPT-2's context; memory grows with the square of a prompt
 
 Row = tuple[str, str, str, str]
 """A clean prompt, a corrupt prompt, the right answer and the wrong answer."""

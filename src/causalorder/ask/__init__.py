@@ -6,13 +6,14 @@ A `session` gets each reply from the `store`, from `inference` or from `servers`
 
 from causalorder.ask.calls import Model, Receiver, Reply, Request
 from causalorder.ask.lookup import answers_in, stored_answers
-from causalorder.ask.pairs import ask_pairs, plan_asking
+from causalorder.ask.pairs import AskingOptions, ask_pairs, plan_asking
 from causalorder.ask.planning import AskingPlan
 from causalorder.ask.pooling import pool_scores
 from causalorder.ask.settings import Settings
 from causalorder.ask.store import store_path
 
 __all__ = [
+    "AskingOptions",
     "AskingPlan",
     "Model",
     "Receiver",

@@ -15,7 +15,7 @@ Token = tuple[str, dict[str, float]]
 """A token of a reply, and the log-probabilities of the likeliest tokens in its place."""
 
 SHORT_REPLY = 16  # some servers refuse a lower limit
-THINKING_ROOM = 8192
+THINKING_ROOM = 8192  # hidden reasoning counts against a reply's limit
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from causalorder.ask.servers.server import ServerModel
 from causalorder.ask.settings import Settings
 from causalorder.ask.store import AnswerStore
 from causalorder.errors import InputError
+from causalorder.runtime.audience import option
 
 ModelChoice = str | Model | Sequence[str | Model] | None
 _OLLAMA_PORT = 11434
@@ -36,7 +37,7 @@ def open_models(choice: ModelChoice, settings: Settings, store: AnswerStore) -> 
     addressed = "openai" if "openai" in kinds else "ollama"  # the kind that the address and the key are meant for
     models = [one if isinstance(one, Model) else _open(one, addressed, settings, store) for one in chosen]
     if (settings.base_url or settings.api_key_env) and addressed not in kinds:
-        raise InputError("A base URL or a key is given but no model on a server; add --model openai:NAME.")
+        raise InputError("A base URL or a key is given but no model on a server; give the model as openai:NAME.")
     return list({model.identity: model for model in models}.values())
 
 
@@ -59,7 +60,7 @@ def _openai_url() -> str:
     if os.environ.get("OPENAI_BASE_URL", "").rstrip("/") not in ("", OPENAI_URL):
         raise InputError(
             "OPENAI_BASE_URL is set, so it is unclear which server the key is meant for; "
-            "name the server with --base-url and its key's variable with --api-key-env."
+            f"name the server with {option('base_url')} and its key's variable with {option('api_key_env')}."
         )
     return OPENAI_URL
 

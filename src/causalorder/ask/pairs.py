@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from os import PathLike
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from causalorder.answers.variables import Variables
 from causalorder.ask.calls import Model
 from causalorder.ask.inference.local import EMBEDDED_NOTICE, LocalModel
 from causalorder.ask.models import ModelChoice, open_models
-from causalorder.ask.planning import AskingPlan, Cost, Rehearsal
+from causalorder.ask.planning import AskingPlan, Cost, DryRunSession
 from causalorder.ask.pooling import pool_scores
 from causalorder.ask.protocols import paper, triplets
 from causalorder.ask.protocols.controls import ask_controls, control_sentence, require_pass
@@ -31,10 +32,12 @@ from causalorder.ask.session import Budget, Session
 from causalorder.ask.settings import Settings
 from causalorder.ask.store import AnswerStore, store_path
 from causalorder.errors import InputError
+from causalorder.runtime.arguments import settings_among, suggests_keywords
+from causalorder.runtime.audience import option
 from causalorder.runtime.names import listed
 
-MAX_CHARACTERS = 2000
-MAX_QUESTIONS = 1_000_000
+MAX_CHARACTERS = 2000  # a longer description is a pasted document
+MAX_QUESTIONS = 1_000_000  # more is a slip, and would cost days or real money
 
 _PROTOCOLS = {
     "default": (ask_directly, WORDINGS),
@@ -43,6 +46,29 @@ _PROTOCOLS = {
 }
 
 Described: TypeAlias = Variables | Mapping[str, str] | pd.DataFrame
+
+
+class AskingOptions(TypedDict, total=False):
+    """The keywords of `ask_pairs`, as a dict."""
+
+    model: ModelChoice
+    context: str | None
+    protocol: str
+    reason: bool
+    documents: str | PathLike[str] | None
+    controls: bool
+    votes: int | None
+    temperature: float | None
+    seed: int
+    base_url: str | None
+    api_key_env: str | None
+    concurrency: int | None
+    timeout: float
+    device: str
+    precision: str
+    store: str | PathLike[str] | bool | None
+    offline: bool
+    max_calls: int | None
 
 
 @dataclass(frozen=True)
@@ -54,12 +80,29 @@ class _Job:
     models: list[Model]
 
 
+@suggests_keywords
 def ask_pairs(
     variables: Described,
     model: ModelChoice = None,
     context: str | None = None,
     knowledge: Knowledge | None = None,
-    **options: Any,
+    *,
+    protocol: str = "default",
+    reason: bool = False,
+    documents: str | PathLike[str] | None = None,
+    controls: bool = True,
+    votes: int | None = None,
+    temperature: float | None = None,
+    seed: int = 0,
+    base_url: str | None = None,
+    api_key_env: str | None = None,
+    concurrency: int | None = None,
+    timeout: float = 600.0,
+    device: str = "auto",
+    precision: str = "auto",
+    store: str | PathLike[str] | bool | None = None,
+    offline: bool = False,
+    max_calls: int | None = None,
 ) -> PairScores:
     """Ask a language model, for every ordered pair of variables, whether the first causes the second.
 
@@ -71,44 +114,62 @@ def ask_pairs(
         model: "hf:NAME_OR_FOLDER", "openai:NAME" or "ollama:NAME"; a list of them to pool; None for the embedded one.
         context: The field, such as "epidemiology".
         knowledge: Pairs that it orders are not asked, and are NaN in the result.
-        options: The fields of `causalorder.ask.Settings`, such as `base_url`, `store`, `controls` and `max_calls`.
+
+    `causalorder.ask.Settings` describes the other keywords.
 
     Raises:
         InputError: The variables or options cannot be used.
         ModelError: The server fails, the model fails the control questions, or many replies are unreadable.
     """
-    with _prepared(variables, model, context, knowledge, Settings.of(options), dry=False) as job:
+    with _prepared(variables, model, context, knowledge, settings_among(locals(), Settings), dry=False) as job:
         budget = Budget(job.settings.max_calls)
         parts = []
         while job.models:  # an in-process model is let go before the next one loads
             session = Session(job.models.pop(0), job.store, job.settings, budget)
-            controls = None
+            tested = None
             if job.settings.controls and job.questions.pairs:
-                controls = ask_controls(session)
-                require_pass(session.model.name, controls)
+                tested = ask_controls(session)
+                require_pass(session.model.name, tested)
                 session.unreadable = 0
             verdicts = _PROTOCOLS[job.settings.protocol][0](session, job.questions)
-            parts.append(_scores(job, session, verdicts, controls))
+            parts.append(_scores(job, session, verdicts, tested))
             if not job.settings.offline:
                 job.store.record(parts[-1])
         return pool_scores(parts)
 
 
+@suggests_keywords
 def plan_asking(
     variables: Described,
     model: ModelChoice = None,
     context: str | None = None,
     knowledge: Knowledge | None = None,
-    **options: Any,
+    *,
+    protocol: str = "default",
+    reason: bool = False,
+    documents: str | PathLike[str] | None = None,
+    controls: bool = True,
+    votes: int | None = None,
+    temperature: float | None = None,
+    seed: int = 0,
+    base_url: str | None = None,
+    api_key_env: str | None = None,
+    concurrency: int | None = None,
+    timeout: float = 600.0,
+    device: str = "auto",
+    precision: str = "auto",
+    store: str | PathLike[str] | bool | None = None,
+    offline: bool = False,
+    max_calls: int | None = None,
 ) -> AskingPlan:
     """What `ask_pairs` would spend with the same arguments. No model is loaded and no server is called."""
-    with _prepared(variables, model, context, knowledge, Settings.of(options), dry=True) as job:
+    with _prepared(variables, model, context, knowledge, settings_among(locals(), Settings), dry=True) as job:
         cost, most, stored = Cost(), Cost(), 0
         for one in job.models:
             probabilities = one.dialect.probabilities if isinstance(one, ServerModel) else True
-            hoped = _rehearse(job, one, probabilities is not False)
+            hoped = _dry_run(job, one, probabilities is not False)
             cost, stored = cost + hoped.cost, stored + hoped.reused
-            most += (_rehearse(job, one, False) if probabilities is None else hoped).cost
+            most += (_dry_run(job, one, False) if probabilities is None else hoped).cost
         names, pairs = len(job.questions.descriptions), len(job.questions.pairs)
         return AskingPlan(pairs, names * (names - 1) - pairs, stored, cost, most)
 
@@ -139,7 +200,7 @@ def _prepared(
 
     path = None if settings.store is False else store_path(None if settings.store is True else settings.store)
     if settings.offline and path is not None and not path.is_file():
-        raise InputError(f"There is no answer store at {path} to replay; name one, or leave out --offline.")
+        raise InputError(f"There is no answer store at {path} to replay; name one, or leave out {option('offline')}.")
     with closing(AnswerStore(None if dry and path is not None and not path.exists() else path)) as store:
         models = open_models(model, settings, store)
         documents = None if settings.documents is None else Documents(settings.documents)
@@ -157,8 +218,8 @@ def _check_size(pairs: int, names: int, settings: Settings) -> None:
         )
 
 
-def _rehearse(job: _Job, model: Model, probabilities: bool) -> Rehearsal:
-    rehearsal = Rehearsal(model, job.store, job.settings, Budget(None))
+def _dry_run(job: _Job, model: Model, probabilities: bool) -> DryRunSession:
+    rehearsal = DryRunSession(model, job.store, job.settings, Budget(None))
     if probabilities:
         rehearsal.stand_in = replace(rehearsal.stand_in, tokens=[("Yes", {"Yes": 0.0})])
     if job.settings.controls and job.questions.pairs:

@@ -9,8 +9,8 @@ from typing import Any
 from causalorder.ask.calls import Reply, Request
 from causalorder.ask.session import Reader, Session
 
-_BYTES_A_TOKEN = 4
-_TOKENS_A_MESSAGE = 4
+_BYTES_A_TOKEN = 4  # the usual rule of thumb for English
+_TOKENS_A_MESSAGE = 4  # a chat template's marks around each message
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class AskingPlan:
         return "\n".join(self.summary())
 
 
-class Rehearsal(Session):
+class DryRunSession(Session):
     """A session that calls nobody and adds up its `cost`. `stand_in` takes the place of each missing reply."""
 
     cost = Cost()

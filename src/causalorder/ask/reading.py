@@ -8,7 +8,7 @@ from causalorder.ask.calls import Reply
 
 _WORDS = {"yes": True, "no": False}
 _MARKS = " \t\r\n*_`\"'“”‘’([{<#>:.,!)]}▁Ġ"  # noqa: RUF001
-_LEAST_MASS = 0.5
+_LEAST_MASS = 0.5  # with less on Yes and No together, the model is saying something else
 
 _OTHER_YES = "sí|si|sim|sì|oui|ja|да|tak|evet|はい|是的|是|예|네|نعم"
 _OTHER_NO = "não|non|nein|nee|nej|нет|nie|hayır|いいえ|不是|否|아니요|لا"  # noqa: RUF001

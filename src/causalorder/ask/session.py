@@ -12,11 +12,12 @@ from causalorder.ask.settings import Settings
 from causalorder.ask.store import AnswerStore, request_key
 from causalorder.errors import ModelError
 from causalorder.runtime import progress
+from causalorder.runtime.audience import option
 
 Reader = Callable[[Reply], Any]
 """Gives None for a reply that cannot be read."""
 
-_MOST_UNREADABLE = 0.25
+_MOST_UNREADABLE = 0.25  # beyond this share, the readable replies are no fair sample
 _EARLY_STOP = 40  # the fewest unreadable replies for which a batch is left unfinished
 
 
@@ -31,7 +32,7 @@ class Budget:
         """The error that ends the run."""
         return ModelError(
             f"The limit of {self.limit:,} calls is reached before the end; "
-            "stored replies are kept, so run again to go on, or raise --max-calls."
+            f"stored replies are kept, so run again to go on, or raise {option('max_calls')}."
         )
 
 
@@ -74,7 +75,7 @@ class Session:
             raise ModelError(
                 f"The store {self.store.path} lacks {len(missing):,} replies from {self.model.name}, such as to "
                 f"{next(iter(missing.values())).question[-100:]!r}; use the options of the run that filled it, "
-                "or leave out --offline."
+                f"or leave out {option('offline')}."
             )
         allowed = len(missing) if self.budget.limit is None else self.budget.limit - self.budget.spent
         keys = list(missing)[:allowed]

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from os import PathLike
-from typing import Any
 
 from causalorder.errors import InputError
 from causalorder.runtime.arguments import checked_number, checked_whole
@@ -71,12 +70,6 @@ class Settings:
             )
         if self.offline and self.store is False:
             raise InputError("An offline run replays a store, and store is False; name a store.")
-
-    @classmethod
-    def of(cls, options: dict[str, Any]) -> Settings:
-        """Settings from keyword arguments, with a suggestion for a misspelt one."""
-        require_known(options, [field.name for field in fields(cls)], "The option", "the options for asking")
-        return cls(**options)
 
     def temperature_or(self, default: float) -> float:
         """The chosen temperature, or the protocol's own."""

@@ -24,7 +24,7 @@ from causalorder.errors import InputError
 from causalorder.runtime.deadline import Deadline
 
 _APPLICATION_ID = 0x63614F72
-_SECONDS_FOR_A_LOCK = 60.0
+_SECONDS_FOR_A_LOCK = 60.0  # another process holds it for milliseconds, so this means that it hangs
 
 # Append only: a store's version is the number of these steps that it has had.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (

@@ -18,25 +18,22 @@ from causalorder.circuits.settings import CircuitSettings
 from causalorder.discovery.learner import FEWEST_ROWS, Learner
 from causalorder.errors import InputError
 from causalorder.graphs.graph import CausalGraph
-from causalorder.runtime.names import listed
+from causalorder.runtime.check import Check
 
 
 def by_observation(method: str, signal: str, table: pd.DataFrame, grid: Grid, settings: CircuitSettings) -> Candidate:
     """Learn a graph over every component of `table`, and take the heads that it makes matter most."""
     if len(table) < FEWEST_ROWS:
         raise InputError(f"The method {method} needs at least {FEWEST_ROWS} prompts to learn from; give more.")
-    notes, usual_sign = [], np.copysign(1.0, table[list(grid.names)].mean().to_numpy())
+    checks, usual_sign = [], np.copysign(1.0, table[list(grid.names)].mean().to_numpy())
     if signal == "difference":
         # Learners centre their columns, which would erase what a reliable head does on every prompt. Exchanging
         # clean and corrupt in every other pair turns that mean into variation.
         table = table.mul(np.resize([1.0, -1.0], len(table)), axis=0)
     if constant := table.columns[table.nunique() == 1].tolist():
-        notes.append(f"These components never vary, and were left out: {listed(constant)}.")
+        checks.append(Check("components/constant", about={"components": constant}))
     if len(table) <= table.shape[1]:
-        notes.append(
-            f"With {len(table):,} prompts for {table.shape[1]:,} components, the data cannot tell most graphs apart; "
-            "read the edges as guesses, or use more prompts."
-        )
+        checks.append(Check("few rows/prompts", figures={"prompts": len(table), "components": table.shape[1]}))
     table = table.drop(columns=constant)
     knowledge = settings.knowledge or Knowledge()
     if settings.layer_order:
@@ -44,9 +41,8 @@ def by_observation(method: str, signal: str, table: pd.DataFrame, grid: Grid, se
     learner = _learner(method, knowledge.restricted_to(table.columns.tolist()), settings).fit(table)
     graph = CausalGraph(grid.names, _weighted(learner.causal_graph_, table).edges)
     effects = _total_effects(graph, table).reindex(grid.names, fill_value=0.0) * usual_sign
-    return Candidate(
-        effects, leading_heads(effects, settings.max_heads), graph, (learner.summary(), *notes, *learner.notes_)
-    )
+    found = Check("components/learned", about={"learner": learner})
+    return Candidate(effects, leading_heads(effects, settings.max_heads), graph, (found, *checks, *learner.checks_))
 
 
 def _learner(method: str, knowledge: Knowledge, settings: CircuitSettings) -> Learner:

@@ -20,6 +20,7 @@ from causalorder.circuits.settings import CircuitSettings
 from causalorder.circuits.validation import Gap
 from causalorder.graphs.graph import CausalGraph, Edge
 from causalorder.runtime import progress
+from causalorder.runtime.check import Check
 
 
 def by_patching(patcher: Patcher, settings: CircuitSettings) -> Candidate:
@@ -36,8 +37,8 @@ def by_patching(patcher: Patcher, settings: CircuitSettings) -> Candidate:
         heads, reached = _grown(patcher, gap, start, settings, advance)
         if reached and len(heads) == len(start):
             heads = _shrunk(patcher, gap, start, settings.target, advance)
-    notes = () if reached else (f"No circuit within max_heads was found that reaches {settings.target:g}.",)
-    return Candidate(effects, tuple(head for head in ranked_heads(effects) if head in heads), graph, notes)
+    checks = () if reached else (Check("circuit/short of target", figures={"target": settings.target}),)
+    return Candidate(effects, tuple(head for head in ranked_heads(effects) if head in heads), graph, checks)
 
 
 def _grown(

@@ -6,8 +6,9 @@ import pandas as pd
 
 from causalorder.activations.components import heads_among
 from causalorder.graphs.graph import CausalGraph
+from causalorder.runtime.check import Check
 
-_SHARE_OF_EFFECT = 0.8
+_SHARE_OF_EFFECT = 0.8  # the same share that patching aims for by default
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +18,7 @@ class Candidate:
     effects: pd.Series
     heads: tuple[str, ...]
     graph: CausalGraph
-    notes: tuple[str, ...]
+    checks: tuple[Check, ...]
 
 
 def ranked(effects: pd.Series) -> pd.Series:

@@ -13,10 +13,11 @@ from causalorder.circuits.candidate import Candidate, ranked_heads
 from causalorder.circuits.references import Reference
 from causalorder.graphs.graph import CausalGraph
 from causalorder.metrics import edit_distance, precision_recall
+from causalorder.runtime.display import words
 
 Pattern = Literal["recovered", "right heads with wrong edges", "too dense", "partly recovered", "no better than chance"]
-_GOOD = 0.7
-_CHANCE = 0.01
+_GOOD = 0.7  # precision or recall below this misses nearly a third
+_CHANCE = 0.01  # stricter than 5%, since several methods and references are compared
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,7 @@ class Comparison:
 
     def sentence(self) -> str:
         """The pattern in words, with its evidence."""
-        size = len(self.reference.heads)
-        evidence = f"The circuit has {round(self.head_recall * size)} of its {size} heads"
-        if self.pattern == "no better than chance":
-            evidence += f", as random heads could (p = {self.chance:.2f})"
-        if self.shd is not None:
-            evidence += f", and an SHD of {self.shd} where the empty graph has {self.empty_shd}"
-        return f"Against {self.reference.name}: {self.pattern}. {evidence}."
+        return words("comparison", self)
 
     def to_dict(self) -> dict[str, Any]:
         """The scores as JSON values."""

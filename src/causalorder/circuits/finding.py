@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from causalorder.activations.loading import load_transformer
-from causalorder.answers.knowledge import checked_knowledge
+from causalorder.answers.knowledge import Knowledge, checked_knowledge
 from causalorder.circuits.by_observation import by_observation
 from causalorder.circuits.candidate import ranked
 from causalorder.circuits.comparison import compare
@@ -20,36 +21,82 @@ from causalorder.circuits.settings import METHODS, SIGNALS, CircuitSettings
 from causalorder.circuits.tasks import BuiltInTask, Prompts, TableTask, task_of
 from causalorder.circuits.validation import validate
 from causalorder.errors import InputError
+from causalorder.runtime.arguments import settings_among, suggests_keywords
 from causalorder.runtime.names import require_known
 
 if TYPE_CHECKING:
     from causalorder.activations.transformer import Transformer
+    from causalorder.discovery.independence.choice import TestSetting
+
+TaskChoice: TypeAlias = str | PathLike[str] | pd.DataFrame
+ModelChoice = str | PathLike[str] | tuple[Any, Any]
 
 DEFAULT_MODEL = "openai-community/gpt2"
 _GPT2_SMALL = (-0.1101, -0.0393, 0.0331)  # how its embeddings begin; other models share its shape but not its heads
 
 
-def find_circuit(task: Any = "ioi", *, method: str = "patching", **options: Any) -> Circuit:
+@suggests_keywords
+def find_circuit(
+    task: TaskChoice = "ioi",
+    *,
+    method: str = "patching",
+    model: ModelChoice = DEFAULT_MODEL,
+    device: str = "auto",
+    reference: object = None,
+    second_template: TaskChoice | None = None,
+    n_prompts: int | None = None,
+    n_validation: int | None = None,
+    n_random: int = 3,
+    max_heads: int | None = None,
+    random_state: int = 0,
+    target: float = 0.8,
+    steps: int = 3,
+    edge_share: float = 0.02,
+    signal: str | None = None,
+    layer_order: bool = True,
+    knowledge: Knowledge | None = None,
+    alpha: float = 0.01,
+    test: TestSetting = "auto",
+    l1: float = 0.1,
+    threshold: float = 0.3,
+) -> Circuit:
     """Find the attention heads that do a task, and test them by activation patching on fresh prompts.
 
     Args:
         task: "ioi", "sva", "greater-than", or a table (or its path) with the columns `clean`, `corrupt`, `right`
             and `wrong`.
         method: "patching", or a structure learner on observed activations: "notears", "pc" or "search".
-        options: As for `find_circuits`.
+
+    The other keywords are as for `find_circuits`.
     """
+    options = {name: value for name, value in locals().items() if name not in ("task", "method")}
     return find_circuits([task], methods=[method], **options)[0]
 
 
+@suggests_keywords
 def find_circuits(
-    tasks: Sequence[Any] = ("ioi",),
+    tasks: Sequence[TaskChoice] = ("ioi",),
     *,
     methods: Sequence[str] = ("patching",),
-    model: Any = DEFAULT_MODEL,
+    model: ModelChoice = DEFAULT_MODEL,
     device: str = "auto",
-    reference: Any = None,
-    second_template: Any = None,
-    **settings: Any,
+    reference: object = None,
+    second_template: TaskChoice | None = None,
+    n_prompts: int | None = None,
+    n_validation: int | None = None,
+    n_random: int = 3,
+    max_heads: int | None = None,
+    random_state: int = 0,
+    target: float = 0.8,
+    steps: int = 3,
+    edge_share: float = 0.02,
+    signal: str | None = None,
+    layer_order: bool = True,
+    knowledge: Knowledge | None = None,
+    alpha: float = 0.01,
+    test: TestSetting = "auto",
+    l1: float = 0.1,
+    threshold: float = 0.3,
 ) -> Circuits:
     """`find_circuit` for each task and each method. The methods of one task share their prompts.
 
@@ -61,9 +108,10 @@ def find_circuits(
         reference: A known circuit to compare with: a graph, its file, or a list of heads or edges. By default the
             published ones, for a built-in task on GPT-2 small.
         second_template: For a table, another table of the same task in other words.
-        settings: The fields of `CircuitSettings`, such as `n_prompts` and `random_state`.
+
+    `CircuitSettings` describes the other keywords.
     """
-    checked = CircuitSettings(**settings)
+    checked = settings_among(locals(), CircuitSettings)
     methods = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
     require_known(methods, METHODS, "The method", "the methods")
     tasks = tasks if isinstance(tasks, list | tuple) else [tasks]
@@ -84,9 +132,9 @@ def find_circuits(
 
 
 def record_activations(
-    task: Any = "ioi",
+    task: TaskChoice = "ioi",
     *,
-    model: Any = DEFAULT_MODEL,
+    model: ModelChoice = DEFAULT_MODEL,
     device: str = "auto",
     signal: str = "clean",
     n_prompts: int | None = None,
@@ -155,6 +203,6 @@ def _circuits(
             whole_graph=candidate.graph,
             validation=validation,
             comparisons=tuple(compare(candidate, reference) for reference in references),
-            notes=(*validation.cautions(), *prompts.notes, *prompts.cautions(), *candidate.notes),
+            checks=(*validation.cautions(), *prompts.checks, *prompts.cautions(), *candidate.checks),
             settings=settings,
         )

@@ -13,13 +13,13 @@ from causalorder.activations.components import Grid
 from causalorder.circuits.comparison import Comparison, among
 from causalorder.circuits.settings import CircuitSettings
 from causalorder.circuits.validation import Validation
-from causalorder.graphs.graph import CausalGraph, Edge
-from causalorder.runtime.display import Displayable
-from causalorder.runtime.names import counted
+from causalorder.graphs.graph import CausalGraph, Edge, HoldsGraph
+from causalorder.runtime.check import Check, sentences
+from causalorder.runtime.display import Displayable, words
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Circuit(Displayable):
+class Circuit(HoldsGraph, Displayable):
     """What `find_circuit` returns.
 
     Attributes:
@@ -31,7 +31,7 @@ class Circuit(Displayable):
         whole_graph: Every component, with every edge that the method found.
         validation: What patching on fresh prompts showed.
         comparisons: One for each reference.
-        notes: Sentences on what a reader should know.
+        checks: What a reader should know.
         settings: The options that it was found with, the seed among them.
     """
 
@@ -46,7 +46,7 @@ class Circuit(Displayable):
     whole_graph: CausalGraph
     validation: Validation
     comparisons: tuple[Comparison, ...]
-    notes: tuple[str, ...]
+    checks: tuple[Check, ...]
     settings: CircuitSettings
 
     @property
@@ -60,7 +60,7 @@ class Circuit(Displayable):
         return self.validation.kept
 
     @cached_property
-    def causal_graph_(self) -> CausalGraph:
+    def causal_graph_(self) -> CausalGraph:  # type: ignore[override]
         """The circuit's heads, and the edges among them and the MLPs. The name is the one that learners use."""
         mlps = set(self.grid.names).difference(self.grid.heads)
         return CausalGraph(self.heads, among(self.whole_graph, mlps.union(self.heads)).edges)
@@ -72,13 +72,12 @@ class Circuit(Displayable):
 
     def summary(self) -> str:
         """One sentence on what was found."""
-        oriented = sum(edge.directed for edge in self.edges)
-        return (
-            f"From {counted(self.n_prompts, 'prompt')} of {self.task}, {self.method} chose {len(self.heads):,} of "
-            f"{len(self.grid.heads):,} heads in {self.model}, with {counted(len(self.edges), 'edge')} "
-            f"({oriented:,} oriented, {len(self.edges) - oriented:,} undetermined) and faithfulness "
-            f"{self.faithfulness:z.2f}."
-        )
+        return words("circuit", self)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """`checks` in sentences."""
+        return tuple(sentences(self.checks))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each component in the order of `ranking`: its `effect`, and whether it is a head `in_circuit`."""

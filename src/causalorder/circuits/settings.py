@@ -11,7 +11,7 @@ from causalorder.runtime.names import listed, require_known
 
 METHODS = ("patching", "notears", "pc", "search")
 SIGNALS = ("clean", "difference")
-MAX_PROMPTS = 10_000
+MAX_PROMPTS = 10_000  # more would take hours, and narrows no interval that matters
 _READERS = {
     **dict.fromkeys(("target", "steps", "edge_share"), ("patching",)),
     **dict.fromkeys(("signal", "layer_order", "knowledge"), ("notears", "pc", "search")),

@@ -14,14 +14,16 @@ import pandas as pd
 from causalorder.activations.prompts import Pair, Row
 from causalorder.circuits.settings import MAX_PROMPTS, CircuitSettings
 from causalorder.circuits.templates import TEMPLATES, Template
-from causalorder.data.table import as_frame
+from causalorder.data.cells import folded
+from causalorder.data.frames import as_frame
 from causalorder.errors import InputError
 from causalorder.io import read_table
 from causalorder.io.files import reading
-from causalorder.io.sheets import folded, read_sheet
+from causalorder.io.sheets import read_sheet
+from causalorder.runtime.check import Check
 from causalorder.runtime.names import listed, require_known
 
-DEFAULT_PROMPTS = 40
+DEFAULT_PROMPTS = 40  # enough to rank the heads in half a minute on a processor
 _MISSES = 2000  # draws in a row that give nothing new, after which a template counts as used up
 _HEADERS = {
     "clean": ("clean", "clean prompt"),
@@ -41,23 +43,16 @@ class Prompts:
     discovery: Sequence[Pair]
     validation: Sequence[Pair]
     second: Sequence[Pair]
-    notes: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
 
-    def cautions(self) -> list[str]:
+    def cautions(self) -> list[Check]:
         """What in these prompts changes the meaning of the results."""
         pairs = [*self.discovery, *self.validation]
-        lines = []
-        if cut := sum(not pair.whole_answers for pair in pairs):
-            lines.append(
-                f"In {cut:,} of {len(pairs):,} prompts an answer has several tokens; "
-                "the two answers are compared at the first token in which they differ."
-            )
-        if exposed := sum(pair.clean[-1] != pair.corrupt[-1] for pair in pairs):
-            lines.append(
-                f"In {exposed:,} of {len(pairs):,} prompts the last token is itself corrupted, so part of the gap "
-                "passes through no head; read faithfulness against the random circuits."
-            )
-        return lines
+        counts = {
+            "prompts/long answers": sum(not pair.whole_answers for pair in pairs),
+            "prompts/last token": sum(pair.clean[-1] != pair.corrupt[-1] for pair in pairs),
+        }
+        return [Check(code, figures={"count": count, "prompts": len(pairs)}) for code, count in counts.items() if count]
 
 
 @dataclass(frozen=True)
@@ -113,15 +108,15 @@ class TableTask:
         if len(pairs) < 2:
             raise InputError(f"The task {self.name} needs rows to find a circuit on and others to test it; add rows.")
         found_on = settings.n_prompts or max(1, len(pairs) - (settings.n_validation or len(pairs) // 2))
-        notes = []
+        checks = []
         if repeats := len(self.rows) - len(pairs):
-            notes.append(f"Rows that repeat another were left out: {repeats:,}.")
+            checks.append(Check("prompts/repeated", figures={"rows": repeats}))
         if found_on + (settings.n_validation or 1) > len(pairs):
             found_on = len(pairs) - len(pairs) // 2
-            notes.append(f"The table has only {len(pairs):,} different rows, so half were held out for validation.")
+            checks.append(Check("prompts/few", figures={"rows": len(pairs)}))
         second = {encode(row, where) for where, row in self.second_rows.items()}.difference(pairs)
         validation = pairs[found_on:][: settings.n_validation]
-        return Prompts(pairs[:found_on], validation, sorted(second), tuple(notes))
+        return Prompts(pairs[:found_on], validation, sorted(second), tuple(checks))
 
 
 def task_of(task: Any, second_template: Any = None) -> BuiltInTask | TableTask:

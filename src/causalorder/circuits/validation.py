@@ -18,12 +18,14 @@ from causalorder.activations.components import CLEAN, CORRUPT, Patch
 from causalorder.circuits.settings import CircuitSettings
 from causalorder.errors import InputError
 from causalorder.runtime import progress
+from causalorder.runtime.check import Check
+from causalorder.runtime.display import words
 
 if TYPE_CHECKING:
     from causalorder.activations.patching import Patcher
 
 Differences = NDArray[np.float64]
-_NO_GAP = 1e-6
+_NO_GAP = 1e-6  # the rounding error of float32 logits
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,36 +111,14 @@ class Validation:
 
     def sentences(self) -> list[str]:
         """The findings in words."""
-        low, high = self.kept_interval
-        interval = f"95% interval {low:z.2f} to {high:z.2f}; " if np.isfinite(low) else ""
-        lines = [
-            f"On {self.n_prompts:,} fresh prompts the logit difference is {self.clean:z.2f} clean and "
-            f"{self.corrupt:z.2f} corrupt, and the model gets {self.accuracy:.0%} of the clean ones right.",
-            f"Alone, the circuit keeps {self.kept:z.2f} of that gap "
-            f"({interval}random circuits of its size keep {np.mean(self.random_kept):z.2f}).",
-            f"Without it, {self.lost:z.2f} of the gap is lost "
-            f"(without a random one, {np.mean(self.random_lost):z.2f}).",
-            "Interchange accuracy is undefined: corruption changes the model's answer on no prompt."
-            if self.interchange_accuracy is None
-            else f"Interchange accuracy is {self.interchange_accuracy:z.2f}, on the {self.interchange_pairs:,} "
-            "prompts where corruption changes the model's answer.",
-        ]
-        if self.lost > 1:
-            lines[2] += " Above 1, the logit difference falls below the corrupt one."
-        if self.second_template is not None:
-            caution = "" if self.second_clear_gap else ", where the model does not clearly do the task"
-            lines.append(f"It keeps {self.second_template:z.2f} on a second template{caution}.")
-        return lines
+        return words("validation", self).splitlines()
 
-    def cautions(self) -> list[str]:
+    def cautions(self) -> list[Check]:
         """Reasons not to trust the circuit."""
         if not self.clear_gap:
-            return [
-                "The model does not clearly favour the right answer more on clean prompts than on corrupt ones, so "
-                "these shares mean little; check that it can do the task, or use more prompts."
-            ]
+            return [Check("circuit/no gap", True)]
         if self.kept_interval[0] <= np.mean(self.random_kept):
-            return ["Alone, this circuit keeps no more than random heads do, within sampling error."]
+            return [Check("circuit/like random", True)]
         return []
 
 

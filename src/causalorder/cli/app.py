@@ -12,9 +12,10 @@ from causalorder import __version__
 from causalorder.cli import commands, terminal
 from causalorder.errors import CausalOrderError
 from causalorder.runtime import progress
+from causalorder.runtime.audience import addressing
 
 _INTERRUPTED = 130
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000  # at Python's 700, collections take a tenth of the time of the imports
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -41,7 +42,7 @@ for _module in pkgutil.iter_modules(commands.__path__):
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, then exit."""
     try:
-        with progress.watching(terminal.ProgressBars()):
+        with progress.watching(terminal.ProgressBars()), addressing("terminal"):
             app(arguments, prog_name="causalorder")
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:

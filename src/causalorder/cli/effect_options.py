@@ -33,6 +33,9 @@ def _estimator_options(
         bool, typer.Option("--interact-all", help="Let the effect vary with every covariate.")
     ] = False,
     categorical: Annotated[list[str] | None, _columns("--categorical", "Read these numbers as categories.")] = None,
+    continuous: Annotated[
+        list[str] | None, _columns("--continuous", "Read these few whole numbers as amounts.")
+    ] = None,
     reference: Annotated[
         str | None, typer.Option("--reference", metavar="LEVEL", help="The treatment's level to compare with.")
     ] = None,
@@ -57,6 +60,7 @@ def _estimator_options(
         "squares": names_from(square),
         "interactions": interact_all or names_from(interact),
         "categorical": names_from(categorical),
+        "continuous": names_from(continuous),
         "reference": reference,
         "event": event,
         "outcome_model": learner,

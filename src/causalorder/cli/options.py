@@ -1,5 +1,6 @@
 """Options that several commands share, declared once."""
 
+import csv
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,8 +33,12 @@ def knowledge_from(path: Path | None) -> "Knowledge | None":
     return None if path is None else io.read_knowledge(path)
 
 
+def split_names(text: str) -> list[str]:
+    """Names typed as one comma-separated list, in which a name that holds a comma is in double quotes."""
+    cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
 def names_from(lists: list[str] | None) -> list[str]:
     """The names in an option that takes them between commas, and may be repeated."""
-    from causalorder import io
-
-    return list(dict.fromkeys(name for text in lists or () for name in io.split_names(text)))
+    return list(dict.fromkeys(name for text in lists or () for name in split_names(text)))

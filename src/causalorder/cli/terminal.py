@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_SECONDS_BEFORE_A_BAR = 0.5
-_SECONDS_BETWEEN_LOG_LINES = 10.0
+_SECONDS_BEFORE_A_BAR = 0.5  # shorter work would only flicker
+_SECONDS_BETWEEN_LOG_LINES = 10.0  # shows life without filling a log
 
 
 def _plain(text: str) -> str:
@@ -50,7 +50,8 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    drawn = Table(*(Column(_plain(name), overflow="fold") for name in columns), box=box.SIMPLE_HEAD, show_edge=False)
+    headers = (Column(_plain(name), overflow="fold") for name in columns)
+    drawn = Table(*headers, box=box.SIMPLE_HEAD, show_edge=False, show_header=bool(columns))
     for row in rows:
         drawn.add_row(*(_plain(str(cell)) for cell in row))
     Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160).print(drawn)
@@ -62,8 +63,16 @@ def say_json(result: Any) -> None:
     print(json.dumps(_finite(result), indent=2))
 
 
+def deliver(result: Any, *, as_json: bool) -> None:
+    """Print a result that words itself, as JSON or as Python would print it."""
+    if as_json:
+        say_json(result.to_dict())
+    else:
+        say(repr(result))
+
+
 def _finite(value: Any) -> Any:
-    if hasattr(value, "tolist"):
+    if type(value).__module__ == "numpy":
         value = value.tolist()
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}

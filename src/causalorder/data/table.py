@@ -8,13 +8,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from causalorder.data.columns import UNNAMED, ColumnType, read_column, reason_to_set_aside
+from causalorder.data import encoding
+from causalorder.data.row_labels import reason_to_set_aside
+from causalorder.data.schema import ColumnType, Schema
 from causalorder.errors import InputError
 from causalorder.runtime.names import checked_names, listed, require_known
 
@@ -22,36 +24,8 @@ COLLINEAR = 1e-11
 """A column is a linear function of others when they leave less than this share of its variance."""
 
 _LARGEST = 1e100
-_CELLS_IN_A_BLOCK = 1 << 18
-
-
-def as_frame(data: Any) -> pd.DataFrame:
-    """A pandas or Polars table, a dict of columns or a 2-D array, as a DataFrame whose labels are text.
-
-    An array's columns are called "0", "1" and so on. The caller's table is never changed.
-    """
-    if isinstance(data, pd.DataFrame):
-        frame = data.copy(deep=False)
-    elif type(data).__module__.startswith("polars") and hasattr(data, "lazy"):
-        frame = pd.DataFrame({column.name: _from_polars(column) for column in data.lazy().collect()}, copy=False)
-    elif isinstance(data, Mapping | list | tuple) or getattr(data, "ndim", None) == 2:
-        try:
-            frame = pd.DataFrame(data, copy=False)
-        except ValueError as error:
-            raise InputError(f"The data do not form a table ({error}); give columns of equal length.") from None
-    else:
-        raise InputError(f"The data must be a pandas or Polars DataFrame or a 2-D array, not {type(data).__name__}.")
-    labels = ["" if label is None or label != label else str(label) for label in frame.columns.tolist()]
-    frame.columns = pd.Index([label if label.strip() else f"Unnamed: {i}" for i, label in enumerate(labels)])
-    return frame
-
-
-def _from_polars(column: Any) -> Any:
-    if column.dtype.is_numeric() or column.dtype.is_temporal():
-        return column.to_numpy()
-    if type(column.dtype).__name__ == "Enum":
-        return pd.Categorical(column.to_list(), categories=column.dtype.categories.to_list())
-    return column.to_list()
+"""Products of three such values still fit in a float."""
+_CELLS_IN_A_BLOCK = 1 << 18  # two megabytes, which stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,50 +44,36 @@ class DataTable:
     set_aside: Mapping[str, str]
 
     @classmethod
-    def of(
-        cls,
-        data: Any,
-        *,
-        columns: Sequence[str] | None = None,
-        column_types: Mapping[str, str] | str | None = None,
-        keep: Collection[str] = (),
-        infer: bool = True,
-    ) -> DataTable:
-        """Check `data` and settle the type of each column.
+    def of(cls, data: Any, *, columns: Sequence[str] | None = None, keep: Collection[str] = ()) -> DataTable:
+        """The variables of `data`, as its schema types them.
 
         Args:
-            data: Anything that `as_frame` takes.
+            data: A `Schema`, or anything that one can be made of.
             columns: Use exactly these. By default, all but index, identifier and date columns.
-            column_types: "continuous" or "discrete", by name or for all. A named column is never set aside.
-            keep: More columns that are never set aside.
-            infer: Also take a column of two values, or of at most ten whole numbers, as discrete. Otherwise only
-                text, categorical and boolean columns are.
+            keep: Columns that are never set aside.
         """
-        frame = as_frame(data)
-        present = frame.columns.tolist()
-        declared = _declared_types(column_types, present)
+        schema = Schema.of(data)
+        frame = schema.frame
         if columns is not None:
-            require_known(columns, present, "The variable", "the data")
+            require_known(columns, frame.columns.tolist(), "The variable", "the data")
             frame = frame.loc[:, frame.columns.isin(columns)]
         names = checked_names(frame.columns.tolist(), "the data")
         if len(frame) == 0:
             raise InputError("The data have no rows; give a table with one row for each observation.")
-        kept = {*keep, *(columns or ()), *(column_types if isinstance(column_types, Mapping) else ())}
-        converted, labels, set_aside = {}, {}, {}
-        for name, is_plain in zip(names, _plainly_continuous(frame), strict=True):
-            if is_plain and declared.get(name) != "discrete" and not UNNAMED.fullmatch(name):
+        kept = {*keep, *(columns or ())}
+        typed, set_aside = {}, {}
+        for name in names:
+            if schema.is_plainly_continuous(name):
                 continue
-            column = frame[name]
-            if name not in kept and (reason := reason_to_set_aside(name, column)):
+            if name not in kept and (reason := reason_to_set_aside(name, frame[name])):
                 set_aside[name] = reason
-                continue
-            converted[name], meanings = read_column(name, column, declared.get(name), infer)
-            if meanings is not None:
-                labels[name] = meanings
-        if converted or set_aside:
+            else:
+                typed[name] = schema[name]
+        if typed or set_aside:
             used = (name for name in names if name not in set_aside)
-            cells = {name: converted[name] if name in converted else frame[name].to_numpy() for name in used}
+            cells = {name: typed[name].numbers if name in typed else frame[name].to_numpy() for name in used}
             frame = pd.DataFrame(cells, index=pd.RangeIndex(len(frame)), copy=False)
+        labels = {name: column.labels for name, column in typed.items() if column.labels is not None}
         return cls(frame, labels, dict(sorted(set_aside.items())))
 
     @cached_property
@@ -149,11 +109,11 @@ class DataTable:
 
     def codes(self, name: str) -> NDArray[np.intp]:
         """For a discrete column, each row's position in `levels`, or -1 for a missing cell."""
-        return pd.factorize(self.numbers(name), sort=True)[0]
+        return encoding.codes_of(self.numbers(name))[0]
 
     def levels(self, name: str) -> tuple[object, ...]:
         """The categories that occur in a discrete column: in a categorical's own order, and otherwise sorted."""
-        return tuple(self.labels[name][value] for value in pd.factorize(self.numbers(name), sort=True)[1].tolist())
+        return tuple(self.labels[name][value] for value in encoding.codes_of(self.numbers(name))[1].tolist())
 
     def matrix(self) -> NDArray[np.float64]:
         """A new array of all `numbers`, rows by variables, in which each column is contiguous."""
@@ -176,6 +136,13 @@ class DataTable:
     def take(self, rows: NDArray[Any]) -> DataTable:
         """The rows at these positions, or where this mask is True. Types stay as they are."""
         return replace(self, frame=self.frame.iloc[rows])
+
+    def by_column(self) -> DataTable:
+        """The same table, laid out so that each column is contiguous and quick to find."""
+        matrix = self.matrix()
+        table = replace(self, frame=pd.DataFrame(matrix, columns=list(self.names), copy=False))
+        table._numbers.update(zip(self.names, matrix.T, strict=True))
+        return table
 
     def in_standard_order(self) -> DataTable:
         """The rows sorted by their values, so that what is drawn from them does not depend on how they came."""
@@ -280,27 +247,6 @@ class DataTable:
 
 def _varies(numbers: NDArray[np.float64]) -> bool:
     return bool(np.fmax.reduce(numbers, initial=-np.inf) > np.fmin.reduce(numbers, initial=np.inf))
-
-
-def _declared_types(column_types: Mapping[str, str] | str | None, names: Sequence[str]) -> dict[str, ColumnType]:
-    if isinstance(column_types, str):
-        column_types = dict.fromkeys(names, column_types)
-    if not isinstance(column_types, Mapping | None):
-        raise InputError(f'column_types must be a dict such as {{"sex": "discrete"}}, not {column_types!r}.')
-    declared = {str(name): kind for name, kind in (column_types or {}).items()}
-    require_known(declared, names, "The column", "the data")
-    for name, kind in declared.items():
-        if kind not in get_args(ColumnType):
-            raise InputError(f'The type of {name!r} is {kind!r}; give "continuous" or "discrete".')
-    return cast(dict[str, ColumnType], declared)
-
-
-def _plainly_continuous(frame: pd.DataFrame) -> NDArray[np.bool_]:
-    """True for columns of floats whose first rows already hold a fraction and three different values."""
-    plain = np.array([isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in frame.dtypes], dtype=bool)
-    head = np.sort(frame.iloc[:32].iloc[:, plain].to_numpy(dtype=np.float64), axis=0)
-    plain[plain] = (head > np.floor(head)).any(axis=0) & ((head[1:] > head[:-1]).sum(axis=0) >= 2)
-    return plain
 
 
 def _dependent_group(correlation: NDArray[np.float64], rows: int) -> list[int]:

@@ -7,31 +7,30 @@ the same on any number of workers, here or on a cluster.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import joblib
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from threadpoolctl import ThreadpoolController
 
-from causalorder.answers.knowledge import Knowledge
 from causalorder.data.table import DataTable
 from causalorder.errors import InputError, MissingExtraError
+from causalorder.graphs.graph import CausalGraph
 from causalorder.runtime import progress
 from causalorder.runtime.arguments import checked_whole, checked_workers
 from causalorder.runtime.display import Displayable
+from causalorder.runtime.workers import each
 
-if TYPE_CHECKING:
-    from causalorder.discovery.learner import Learner
+Refit = Callable[[DataTable], tuple[CausalGraph, bool]]
+"""Learns a graph from one resample, and says whether its time limit cut that short."""
 
 MOST_RESAMPLES = 100_000
+"""Shares are then within a third of a point, so more is a slip."""
 _FEWEST_JOBS = 20
+"""So that progress shows, even with one worker."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,18 +83,17 @@ def check_settings(n_resamples: Any, random_state: Any, n_jobs: Any) -> None:
 
 
 def edge_frequencies(
-    learner: Learner, table: DataTable, knowledge: Knowledge, n_resamples: int, random_state: int, n_jobs: int | None
+    refit: Refit, table: DataTable, n_resamples: int, random_state: int, n_jobs: int | None
 ) -> EdgeFrequencies:
-    """Fit copies of `learner` to resamples of `table`, on joblib's current back end."""
-    table, learner = table.in_standard_order(), clone(learner)
+    """Call `refit` on resamples of `table`, on joblib's current back end."""
+    table = table.in_standard_order()
     workers = min(joblib.effective_n_jobs(n_jobs), n_resamples)
     shares = np.array_split(np.arange(n_resamples), min(n_resamples, max(_FEWEST_JOBS, 4 * workers)))
-    jobs = (joblib.delayed(_count_edges)(learner, table, knowledge, random_state, share) for share in shares)
+    jobs = [(refit, table, random_state, share) for share in shares]
     adjacency, direction = np.zeros((2, len(table.names), len(table.names)))
     index, timed_out = {name: i for i, name in enumerate(table.names)}, 0
     with progress.task("Resampling", n_resamples) as advance:
-        results = joblib.Parallel(n_jobs, return_as="generator")(jobs)
-        for (counts, late), share in zip(results, shares, strict=True):
+        for (counts, late), share in zip(each(_count_edges, jobs, n_jobs), shares, strict=True):
             for (cause, effect, directed), count in counts.items():
                 adjacency[index[cause], index[effect]] += count
                 direction[index[cause], index[effect]] += count * directed
@@ -106,23 +104,17 @@ def edge_frequencies(
     return EdgeFrequencies(next(frames), next(frames), int(n_resamples), timed_out, int(random_state))
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding the libraries takes longer than a small fit, so each process does it once."""
-    return ThreadpoolController()
-
-
 def _count_edges(
-    learner: Learner, table: DataTable, knowledge: Knowledge, seed: int, resamples: np.ndarray
+    refit: Refit, table: DataTable, seed: int, resamples: np.ndarray
 ) -> tuple[Counter[tuple[str, str, bool]], int]:
     counts: Counter[tuple[str, str, bool]] = Counter()
     timed_out = 0
-    with progress.watching(None), _thread_pools().limit(limits=1):
+    with progress.watching(None):
         for resample in resamples.tolist():
             rows = np.random.default_rng([seed, resample]).integers(table.n_rows, size=table.n_rows)
-            fitted = copy(learner).fit_table(table.take(np.sort(rows)), knowledge)
-            counts.update((edge.cause, edge.effect, edge.directed) for edge in fitted.causal_graph_.edges)
-            timed_out += fitted.timed_out_
+            graph, late = refit(table.take(np.sort(rows)))
+            counts.update((edge.cause, edge.effect, edge.directed) for edge in graph.edges)
+            timed_out += late
     return counts, timed_out
 
 

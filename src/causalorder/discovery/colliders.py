@@ -13,7 +13,7 @@ from causalorder.discovery.independence.base import Questions
 from causalorder.discovery.skeleton import Skeleton
 from causalorder.runtime import progress
 
-_CELLS_IN_A_BLOCK = 1 << 20
+_CELLS_IN_A_BLOCK = 1 << 20  # bounds memory, whatever the number of triples
 
 
 def find_colliders(skeleton: Skeleton) -> NDArray[np.int32]:

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags
 
 from causalorder.answers.knowledge import Knowledge, checked_knowledge
-from causalorder.data.table import DataTable, as_frame
+from causalorder.answers.scores import PairScores
+from causalorder.data.schema import ColumnTypes, Schema
+from causalorder.data.table import DataTable
 from causalorder.discovery.bootstrap import EdgeFrequencies, check_settings, edge_frequencies, on_cluster
 from causalorder.errors import InputError
-from causalorder.graphs.graph import CausalGraph
-from causalorder.runtime.display import Displayable
-from causalorder.runtime.names import counted, listed
+from causalorder.graphs.graph import CausalGraph, HoldsGraph
+from causalorder.runtime.check import Check, sentences
+from causalorder.runtime.display import Displayable, words
 
 FEWEST_ROWS = 5
+"""Fisher's z has no spread with fewer than four rows, and one more allows a test given a third variable."""
 
 
-class Learner(Displayable, BaseEstimator):
+class Learner(HoldsGraph, Displayable, BaseEstimator):
     """A scikit-learn estimator that learns a graph. A subclass takes `knowledge` and `column_types`, and has `_learn`.
 
     Attributes:
@@ -33,51 +38,53 @@ class Learner(Displayable, BaseEstimator):
         knowledge_: All the knowledge that bound the search.
         timed_out_: Whether the time limit cut the search short. `_learn` sets it.
         bootstrap_: What `bootstrap` found, or None.
-        notes_: Sentences on what a reader of the graph should know.
+        checks_: What a reader of the graph should know. `notes_` has it in sentences.
     """
 
-    method: ClassVar[str]
+    method: ClassVar[str] = ""
     """The name that ``causalorder discover --method`` takes."""
 
     _reads_missing_cells: ClassVar[bool] = False
     """Otherwise rows with a missing cell are dropped before `_learn`."""
 
     knowledge: Knowledge | None
-    column_types: Mapping[str, str] | str | None
+    column_types: ColumnTypes
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Learn from `X`, a pandas or Polars DataFrame or an array, with one row for each observation."""
         return self.fit_table(*self.checked_input(X))
 
-    def checked_input(self, data: Any) -> tuple[DataTable, Knowledge, list[str]]:
-        """The table to learn from, the knowledge that binds it, and notes on what was left out."""
-        frame = as_frame(data)
-        known = checked_knowledge(self.knowledge, frame.columns.tolist(), "the data")
-        variables = self._variables()
-        table = DataTable.of(frame, columns=variables, column_types=self.column_types, keep=known.names)
-        notes = [
-            f"The column {name!r} was set aside as {reason}; declare its type to use it."
-            for name, reason in table.set_aside.items()
+    def checked_input(self, data: Any) -> tuple[DataTable, Knowledge, list[Check]]:
+        """The table to learn from, the knowledge that binds it, and checks on what was left out."""
+        schema = Schema.of(data).declaring(self.column_types)
+        known = checked_knowledge(self.knowledge, schema.names, "the data")
+        answers = self.answers()
+        variables = None if answers is None else answers.names
+        typed_by_name = self.column_types if isinstance(self.column_types, Mapping) else {}
+        table = DataTable.of(schema, columns=variables, keep=[*known.names, *typed_by_name])
+        checks = [
+            Check("columns/set aside", about={"column": name, "as": reason}) for name, reason in table.set_aside.items()
         ]
-        if variables is not None and (unused := sorted(set(frame.columns) - set(variables))):
-            notes.append(f"Columns without scores were not used: {listed(unused)}.")
+        if variables is not None and (unused := sorted(set(schema.names) - set(variables))):
+            checks.append(Check("columns/without scores", about={"columns": unused}))
             known = known.restricted_to(table.names)
         if not table.names:
             raise InputError("The data have no column that can be a variable; give measurements, or declare types.")
         if (gaps := table.missing) and not self._reads_missing_cells:
             rows, table = table.n_rows, table.complete()
-            notes.append(f"{rows - table.n_rows:,} of {rows:,} rows were dropped for missing cells in {listed(gaps)}.")
+            figures = {"dropped": rows - table.n_rows, "rows": rows}
+            checks.append(Check("blanks/dropped", figures=figures, about={"columns": list(gaps)}))
         if table.n_rows < FEWEST_ROWS:
             fix = f"leave out a column with many gaps, such as {max(gaps, key=gaps.__getitem__)!r}" if gaps else None
             raise InputError(
                 f"The data have {table.n_rows} usable rows and at least {FEWEST_ROWS} are needed; {fix or 'give more'}."
             )
         table.check_informative()
-        return table, known, notes
+        return table, known, checks
 
-    def fit_table(self, table: DataTable, knowledge: Knowledge, notes: Sequence[str] = ()) -> Self:
+    def fit_table(self, table: DataTable, knowledge: Knowledge, checks: Sequence[Check] = ()) -> Self:
         """Learn from what `checked_input` gave, or from a resample of it, in which a column may be constant."""
-        self.notes_ = list(notes)
+        self.checks_ = list(checks)
         self.knowledge_ = knowledge
         self.timed_out_ = False
         self.bootstrap_: EdgeFrequencies | None = None
@@ -104,24 +111,23 @@ class Learner(Displayable, BaseEstimator):
         `n_jobs` is the number of joblib workers, and `scheduler` the address of a Dask cluster to use instead.
         """
         check_settings(n_resamples, random_state, n_jobs)
-        table, knowledge, notes = self.checked_input(X)
+        table, knowledge, checks = self.checked_input(X)
+        refit = partial(_refitted, clone(self), knowledge)
         with on_cluster(scheduler):
-            self.fit_table(table, knowledge, notes)
-            self.bootstrap_ = edge_frequencies(self, table, knowledge, n_resamples, random_state, n_jobs)
+            self.fit_table(table, knowledge, checks)
+            self.bootstrap_ = edge_frequencies(refit, table, n_resamples, random_state, n_jobs)
         if late := self.bootstrap_.timed_out:
-            self.notes_.append(f"The time limit cut short {late:,} of the resamples, so their shares may not repeat.")
+            self.checks_.append(Check("time/resamples", figures={"resamples": late}))
         return self.bootstrap_
 
     def summary(self) -> str:
         """One sentence on what was found."""
-        kinds = Counter("conflict" if edge.note == "conflict" else edge.kind for edge in self.causal_graph_.edges)
-        words = {"directed": "oriented", "undirected": "undetermined", "conflict": "in conflict"}
-        parts = listed(f"{kinds[kind]:,} {word}" for kind, word in words.items() if kinds[kind])
-        rows = f" in {self.rows_used_:,} rows" if self.rows_used_ else ""
-        return (
-            f"{type(self).__name__} found {counted(kinds.total(), 'edge')} among "
-            f"{counted(self.n_features_in_, 'variable')}{rows}{': ' if parts else ''}{parts}."
-        )
+        return words("learner", self)
+
+    @property
+    def notes_(self) -> list[str]:
+        """`checks_` in sentences."""
+        return sentences(self.checks_)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values. A subclass adds its own keys."""
@@ -137,17 +143,27 @@ class Learner(Displayable, BaseEstimator):
             "bootstrap": self.bootstrap_ and self.bootstrap_.to_dict(),
         }
 
-    def _variables(self) -> Sequence[str] | None:
-        """The columns to use, where scores or orders fix them."""
+    def answers(self) -> PairScores | None:
+        """The pair scores that the learner was given. They also choose the columns to use."""
         return None
 
     def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
-        """Check the settings, find the graph over `table.names`, and append to `notes_`."""
+        """Check the settings, find the graph over `table.names`, and append to `checks_`."""
         raise NotImplementedError
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
     def _repr_html_(self) -> str:
-        return super()._repr_html_() if hasattr(self, "causal_graph_") else self._repr_html_inner()
+        return super()._repr_html_() if "causal_graph_" in vars(self) else self._repr_html_inner()
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         # scikit-learn's own bundle would show the settings in place of the graph.
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+
+def _refitted(learner: Learner, knowledge: Knowledge, resample: DataTable) -> tuple[CausalGraph, bool]:
+    fitted = copy(learner).fit_table(resample, knowledge)
+    return fitted.causal_graph_, fitted.timed_out_

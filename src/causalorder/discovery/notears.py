@@ -16,11 +16,11 @@ from causalorder.data.table import DataTable
 from causalorder.discovery.learner import Learner
 from causalorder.discovery.notears_solver import Flags, Floats, Problem, polish, solve
 from causalorder.errors import InputError
-from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.graphs.graph import REQUIRED, UNDECIDABLE, CausalGraph, Edge
 from causalorder.graphs.meek import cpdag
-from causalorder.runtime.arguments import checked_number
+from causalorder.runtime.arguments import checked_number, seconds_allowed
+from causalorder.runtime.check import Check
 from causalorder.runtime.deadline import Deadline
-from causalorder.runtime.names import listed
 
 _KNOWN_ORDERING = 0.25
 """The squared weight of the arc that stands for a known ordering in the acyclicity constraint."""
@@ -111,9 +111,9 @@ class NOTEARS(Learner):
         edges = [
             Edge(names[a], names[b], weight=float(weights[a, b]), note=note)
             for a, b in np.argwhere(dag).tolist()
-            for note in ["required" if required[a, b] else "undecidable" if undecidable[a, b] else None]
+            for note in [REQUIRED if required[a, b] else UNDECIDABLE if undecidable[a, b] else None]
         ]
-        self._add_notes(table, edges)
+        self._add_checks(table, edges)
         return CausalGraph(names, edges)
 
     def _check_categories(self, table: DataTable) -> None:
@@ -126,26 +126,22 @@ class NOTEARS(Learner):
                     "leave it out, or use OrderSearch or PC."
                 )
         if many:
-            self.notes_.append(f"The values of {listed(many)} were read as amounts, not as categories.")
+            self.checks_.append(Check("columns/as amounts", about={"columns": many}))
 
-    def _add_notes(self, table: DataTable, edges: list[Edge]) -> None:
+    def _add_checks(self, table: DataTable, edges: list[Edge]) -> None:
         if self.timed_out_:
-            self.notes_.append(f"NOTEARS did not converge within its time limit of {self.time_limit:g} s; allow more.")
+            self.checks_.append(Check("time/notears", True, {"seconds": seconds_allowed(self.time_limit)}))
         elif not self.converged_:
-            self.notes_.append(f"NOTEARS did not converge: its constraint is {self.constraint_:.2g} rather than 0.")
+            self.checks_.append(Check("notears/not converged", True, {"constraint": self.constraint_}))
         if not edges:
-            self.notes_.append(
-                f"No weight reached the threshold of {self.threshold:g}, which does not show that the variables are "
-                "unrelated; to find weaker edges, lower threshold (--threshold) and l1 (--l1)."
-            )
-        if arrows := [str(edge) for edge in edges if edge.note == "undecidable"]:
-            self.notes_.append(f"The correlations fit either direction of {listed(arrows)} equally well.")
+            self.checks_.append(Check("notears/no edges", figures={"threshold": self.threshold}))
+        if arrows := [(edge.cause, edge.effect) for edge in edges if not edge.decided]:
+            self.checks_.append(Check("notears/undecidable", about={"arrows": arrows}))
         if not self.standardize:
-            self.notes_.append("The columns were not standardised, so other units would give another graph.")
+            self.checks_.append(Check("notears/units"))
         if table.n_rows <= len(table.names):
-            self.notes_.append(
-                f"With {table.n_rows:,} rows for {len(table.names):,} variables, the penalty l1 chooses among graphs "
-                "that fit equally well, so expect false edges."
+            self.checks_.append(
+                Check("few rows/notears", figures={"rows": table.n_rows, "variables": len(table.names)})
             )
 
 

@@ -23,13 +23,13 @@ from causalorder.runtime.deadline import Deadline
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-_H_TOLERANCE = 1e-8
-_LAST_RHO_EXPONENT = 20
-_MOST_ROUNDS = 100
-_MOST_STEPS = 200
-_MOST_SWEEPS = 100
-_LEAST_GAIN = 1e-5
-_HOPELESS_H = 1e8
+_H_TOLERANCE = 1e-8  # as in the paper
+_LAST_RHO_EXPONENT = 20  # beyond it the loss is lost in the penalty's rounding error
+_MOST_ROUNDS = 100  # as in the paper's code
+_MOST_STEPS = 200  # a backstop: the least gain ends a descent first
+_MOST_SWEEPS = 100  # likewise
+_LEAST_GAIN = 1e-5  # of one variable's loss; smaller gains move no weight near the threshold
+_HOPELESS_H = 1e8  # a step this far into cycles is refused before its exponential overflows
 _STRONG = 0.1
 """Only weights of this size are reversed, or kept forward while another is."""
 

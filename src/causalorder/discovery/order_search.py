@@ -26,19 +26,19 @@ from causalorder.discovery.search.found import Found
 from causalorder.discovery.search.insertion import search_by_insertion
 from causalorder.discovery.search.ranks import columns_to_rank, flexible_columns
 from causalorder.errors import InputError
-from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.graphs.graph import REQUIRED, CausalGraph, Edge
 from causalorder.graphs.meek import cpdag
 from causalorder.numerics.arrays import Flags, Floats
-from causalorder.runtime.arguments import checked_number
+from causalorder.runtime.arguments import checked_number, seconds_allowed
+from causalorder.runtime.check import Check
 from causalorder.runtime.deadline import Deadline
-from causalorder.runtime.names import counted, listed
 from causalorder.scoring.continuous import shape_credit
 from causalorder.scoring.data import Score, most_features
 from causalorder.scoring.features import Features, by_rank, sample_of
 from causalorder.scoring.trust import weight_beside_data
 
-_FEWEST_ROWS_FOR_CURVES = 50
-_ROWS_THAT_NEED_A_PILOT = 100_000
+_FEWEST_ROWS_FOR_CURVES = 50  # fewer cannot show a curve or the shape of noise
+_ROWS_THAT_NEED_A_PILOT = 100_000  # ten times the sample, from where the pilot saves more than it costs
 
 
 @dataclass(frozen=True)
@@ -116,10 +116,10 @@ class OrderSearch(Learner):
         self.time_limit = time_limit
         self.random_state = random_state
 
-    def checked_input(self, data: Any) -> tuple[DataTable, Knowledge, list[str]]:
+    def checked_input(self, data: Any) -> tuple[DataTable, Knowledge, list[Check]]:
         """As for any learner, adding the knowledge that came with the scores."""
-        table, known, notes = super().checked_input(data)
-        return table, known if self.scores is None else PairScores.from_frame(self.scores).settled(known)[1], notes
+        table, known, checks = super().checked_input(data)
+        return table, known if self.scores is None else PairScores.from_frame(self.scores).settled(known)[1], checks
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values."""
@@ -133,8 +133,9 @@ class OrderSearch(Learner):
             "timed_out": self.timed_out_,
         }
 
-    def _variables(self) -> Sequence[str] | None:
-        return None if self.scores is None else PairScores.from_frame(self.scores).names
+    def answers(self) -> PairScores | None:
+        """The scores, if there are any."""
+        return None if self.scores is None else PairScores.from_frame(self.scores)
 
     def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
         names = table.names
@@ -169,13 +170,13 @@ class OrderSearch(Learner):
             for a, b in cells(final & ~final.T & (preferred < 0) & allowed.T)
         ]
         self.overruled_ = tuple(sorted(against, key=lambda arrow: -arrow.margin))
-        self._add_notes(table, score, found)
+        self._add_checks(table, score, found)
         if precedence.any() and found.finished:
             self._compare_with_knowledge(names, score, found, precedence, required, deadline)
         edges = [
             Edge(names[a], names[b], "undirected" if final[b, a] else "directed", note=note)
             for a, b in cells(dag)
-            for note in ["required" if required[a, b] else None]
+            for note in [REQUIRED if required[a, b] else None]
         ]
         return CausalGraph(names, edges)
 
@@ -218,23 +219,17 @@ class OrderSearch(Learner):
         features = Features.of(table, sample, curved) if shapes.any() or mixed else Features.linear(table)
         return Score.of(table, features, *edges, penalty, shapes=shapes)
 
-    def _add_notes(self, table: DataTable, score: Score, found: Found) -> None:
+    def _add_checks(self, table: DataTable, score: Score, found: Found) -> None:
         if self.overruled_:
-            arrows = listed(f"{arrow.cause} -> {arrow.effect}" for arrow in self.overruled_)
-            self.notes_.append(f"The data overruled the scores on {counted(len(self.overruled_), 'edge')}: {arrows}.")
+            arrows = [(arrow.cause, arrow.effect) for arrow in self.overruled_]
+            self.checks_.append(Check("scores overruled", about={"arrows": arrows}))
         if self.ranked_:
-            self.notes_.append(f"Read by rank, since their values are far from Gaussian: {listed(self.ranked_)}.")
+            self.checks_.append(Check("columns/by rank", about={"columns": self.ranked_}))
         if self.timed_out_:
-            self.notes_.append(
-                f"The search stopped at its time limit of {self.time_limit:g} s, so this is the best graph so far; "
-                "allow more time."
-            )
+            self.checks_.append(Check("time/search", True, {"seconds": seconds_allowed(self.time_limit)}))
         most = most_features(table.n_rows)
         if table.n_rows <= len(table.names) or (found.terms @ np.diff(score.model.starts)).max() >= most:
-            self.notes_.append(
-                f"With {table.n_rows:,} rows, a variable's parents may use at most {counted(most, 'coefficient')}, "
-                "and only strong edges can be found."
-            )
+            self.checks_.append(Check("few rows/search", figures={"rows": table.n_rows, "coefficients": most}))
 
     def _compare_with_knowledge(
         self, names: Sequence[str], score: Score, found: Found, precedence: Flags, required: Flags, deadline: Deadline
@@ -245,5 +240,5 @@ class OrderSearch(Learner):
         if free.finished and free.cost < found.cost - DECISIVE / 5:
             graph = decided_by_data(score, score.dag(free.terms), ~required.T)
             if backwards := cells(graph & ~graph.T & precedence.T):
-                shown = listed((f"{names[a]} -> {names[b]}" for a, b in backwards), 4)
-                self.notes_.append(f"The data contradict the knowledge, which was followed: they fit {shown} better.")
+                arrows = [(names[a], names[b]) for a, b in backwards]
+                self.checks_.append(Check("knowledge/against the fit", about={"arrows": arrows}))

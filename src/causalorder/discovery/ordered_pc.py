@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,18 +17,13 @@ from causalorder.data.table import DataTable
 from causalorder.discovery.independence.choice import TestSetting
 from causalorder.discovery.pc import SkeletonLearner
 from causalorder.errors import InputError
-from causalorder.graphs.graph import CausalGraph
+from causalorder.graphs.graph import REQUIRED, CausalGraph, SharedGraph
 from causalorder.orders import BestOrders, OrderDistribution, PlausibleOrders, Shares, optimal_orders, plausible_orders
-from causalorder.runtime.names import checked_names, counted, listed
+from causalorder.runtime.check import Check
+from causalorder.runtime.display import words
+from causalorder.runtime.names import checked_names
 
-_GRAPHS_IN_JSON = 100
-
-
-class SharedGraph(NamedTuple):
-    """A DAG, and the share of the orders that give it."""
-
-    graph: CausalGraph
-    share: float
+_GRAPHS_IN_JSON = 100  # they can number millions
 
 
 class OrderedPC(SkeletonLearner):
@@ -97,10 +92,16 @@ class OrderedPC(SkeletonLearner):
 
     def summary(self) -> str:
         """What was found, and how many graphs that leaves."""
-        if len(self._patterns) == 1:
-            return super().summary()
-        number = ("at least " if self.sampling_error_ else "") + counted(len(self._patterns), "distinct graph")
-        return f"{super().summary()} The orders give {number}."
+        return words("ordered pc", self)
+
+    @property
+    def n_graphs_(self) -> int:
+        """The length of `graphs_`, without building them."""
+        return len(self._patterns)
+
+    def shared_graphs(self) -> list[SharedGraph]:
+        """`graphs_`."""
+        return self.graphs_
 
     @cached_property
     def _open_pairs(self) -> list[tuple[str, str]]:
@@ -113,7 +114,8 @@ class OrderedPC(SkeletonLearner):
     def _arrows(self, pattern: tuple[bool, ...]) -> list[tuple[str, str]]:
         return [(a, b) if forward else (b, a) for (a, b), forward in zip(self._open_pairs, pattern, strict=True)]
 
-    def _scores(self) -> PairScores:
+    def answers(self) -> PairScores:
+        """The scores behind the orders. One order stands for scores that agree with it."""
         if isinstance(self.orders, OrderDistribution):
             return self.orders.scores
         if isinstance(self.orders, list | tuple):
@@ -123,22 +125,19 @@ class OrderedPC(SkeletonLearner):
             return PairScores.from_frame(self.orders)
         raise InputError(f"OrderedPC needs orders, as from optimal_orders(scores), not {type(self.orders).__name__}.")
 
-    def _variables(self) -> Sequence[str]:
-        return self._scores().names
-
     def _learn(self, table: DataTable, knowledge: Knowledge) -> CausalGraph:
         for counted_on_first_use in ("graphs_", "_patterns", "_open_pairs"):
             self.__dict__.pop(counted_on_first_use, None)
         given = self.orders if isinstance(self.orders, OrderDistribution) else None
-        self.knowledge_ = knowledge = knowledge | (self._scores() if given is None else given).knowledge
+        self.knowledge_ = knowledge = knowledge | (self.answers() if given is None else given).knowledge
         skeleton, names = self._skeleton(table, knowledge), table.names
         self._describe(skeleton, table)
         one_way = skeleton.adjacent & ~skeleton.allowed.T & ~skeleton.precedence
         binding = knowledge | Knowledge(before=[(names[a], names[b]) for a, b in np.argwhere(one_way)])
-        orders = optimal_orders(self._scores(), binding, self.time_limit) if given is None else given
+        orders = optimal_orders(self.answers(), binding, self.time_limit) if given is None else given
         if (broken := (one_way | skeleton.precedence) & _can_precede(orders).T).any():
-            shown = listed((f"{names[a]} before {names[b]}" for a, b in np.argwhere(broken)), 4)
-            self.notes_.append(f"The orders were found anew, because the knowledge needs {shown}.")
+            pairs = [(names[a], names[b]) for a, b in np.argwhere(broken)]
+            self.checks_.append(Check("orders/found anew", about={"pairs": pairs}))
             if isinstance(orders, PlausibleOrders):
                 orders = plausible_orders(
                     orders.scores, binding, sharpness=orders.sharpness, time_limit=self.time_limit
@@ -147,10 +146,10 @@ class OrderedPC(SkeletonLearner):
                 orders = optimal_orders(orders.scores, binding, self.time_limit)
         self.orders_ = orders
         if isinstance(orders, BestOrders) and orders.count is None:
-            self.notes_.append(f"{orders.summary()} Some edges on which the best orders agree may be undirected.")
+            self.checks_.append(Check("orders/not counted", about={"orders": orders}))
         graph = CausalGraph.from_matrix(names, skeleton.adjacent & _can_precede(orders))
         required = set(knowledge.required)
-        edges = [replace(e, note="required") if (e.cause, e.effect) in required else e for e in graph.edges]
+        edges = [replace(e, note=REQUIRED) if (e.cause, e.effect) in required else e for e in graph.edges]
         return CausalGraph(names, edges)
 
 

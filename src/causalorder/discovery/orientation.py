@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from causalorder.discovery.skeleton import Skeleton
+from causalorder.graphs.extensions import forced_arrows
 from causalorder.graphs.meek import Arrow, PartialGraph, Triple
 from causalorder.numerics.bitsets import descendants, members, to_masks
 
@@ -40,6 +41,8 @@ def orient(skeleton: Skeleton, colliders: NDArray[np.int32]) -> Orientation:
     while True:
         accepted = _admit(proposed, graph, earlier, conflicts)
         proposed = graph.implied(None if latest is None else accepted) or _along_paths(graph, earlier)
+        if not proposed and skeleton.has_orderings and not conflicts.any():
+            proposed = forced_arrows(graph, to_masks(earlier), _Unsure(skeleton))
         latest = accepted
         if not proposed:
             return Orientation(graph.matrix(), conflicts, colliders[~permitted])

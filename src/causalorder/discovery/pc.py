@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from causalorder.answers.knowledge import Knowledge, Pair, checked_knowledge
-from causalorder.data.table import DataTable, as_frame
+from causalorder.data.frames import as_frame
+from causalorder.data.table import DataTable
 from causalorder.discovery.colliders import find_colliders
 from causalorder.discovery.independence.choice import TestSetting, chosen_test
 from causalorder.discovery.learner import Learner
 from causalorder.discovery.orientation import break_forced_cycles, orient
 from causalorder.discovery.skeleton import SeparatingSets, Skeleton
-from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.graphs.graph import CONFLICT, REQUIRED, CausalGraph, Edge
 from causalorder.runtime.arguments import checked_number, checked_whole, seconds_allowed
-from causalorder.runtime.names import checked_names, counted, listed
+from causalorder.runtime.check import Check
+from causalorder.runtime.names import checked_names
 
 
 class SkeletonLearner(Learner):
@@ -78,8 +80,7 @@ class SkeletonLearner(Learner):
         test, names = chosen_test(self.test, table), table.names
         skeleton = Skeleton(test, names, knowledge, alpha=alpha, max_depth=depth, time_limit=seconds)
         if cyclic := break_forced_cycles(skeleton):
-            shown = _joined(names, cyclic, "->")
-            self.notes_.append(f"Left out, because the only direction the knowledge allows closes a cycle: {shown}.")
+            self.checks_.append(Check("knowledge/closes a cycle", about={"arrows": _named(names, cyclic)}))
         return skeleton
 
     def _describe(self, skeleton: Skeleton, table: DataTable) -> None:
@@ -90,12 +91,9 @@ class SkeletonLearner(Learner):
         self.separating_sets_ = SeparatingSets(skeleton)
         untested = np.argwhere(skeleton.adjacent & (skeleton.failures > 0)).tolist()
         self.untested_ = {(names[x], names[y]): int(skeleton.failures[x, y]) for x, y in untested}
-        self.notes_ += _search_notes(skeleton, table)
+        self.checks_ += _search_checks(skeleton, table)
         if untested:
-            self.notes_.append(
-                "Some tests could not be computed, for lack of rows or of variation, and so removed no edge: "
-                f"{_joined(names, untested, '--')}."
-            )
+            self.checks_.append(Check("tests/not computed", about={"pairs": _named(names, untested)}))
 
 
 class PC(SkeletonLearner):
@@ -133,49 +131,38 @@ class PC(SkeletonLearner):
         found, names = orient(skeleton, find_colliders(skeleton)), table.names
         self._describe(skeleton, table)
         if len(found.overruled):
-            shown = listed((f"{names[x]} -> {names[z]} <- {names[y]}" for x, z, y in found.overruled.tolist()), 4)
-            self.notes_.append(
-                f"The data contradict the knowledge, which was followed: the tests point to {shown}. "
-                "A missed edge or a hidden common cause can also do this."
+            self.checks_.append(
+                Check("knowledge/against the tests", about={"colliders": _named(names, found.overruled)})
             )
         if found.conflicts.any():
-            self.notes_.append(
-                f"The tests conflict on the direction of {_joined(names, np.argwhere(np.triu(found.conflicts)), '--')}"
-                "; a missed edge or a hidden common cause can do this."
-            )
+            pairs = _named(names, np.argwhere(np.triu(found.conflicts)))
+            self.checks_.append(Check("tests/in conflict", about={"pairs": pairs}))
         edges = []
         for a, b in np.argwhere(found.pdag).tolist():
-            note = "required" if skeleton.required[a, b] else "conflict" if found.conflicts[a, b] else None
+            note = REQUIRED if skeleton.required[a, b] else CONFLICT if found.conflicts[a, b] else None
             edges.append(Edge(names[a], names[b], "undirected" if found.pdag[b, a] else "directed", note=note))
         return CausalGraph(names, edges)
 
 
-def _joined(names: Sequence[str], pairs: Iterable[Sequence[int]], mark: str) -> str:
-    return listed(f"{names[a]} {mark} {names[b]}" for a, b in pairs)
+def _named(names: Sequence[str], groups: Iterable[Iterable[int]]) -> list[tuple[str, ...]]:
+    return [tuple(names[i] for i in group) for group in groups]
 
 
-def _search_notes(skeleton: Skeleton, table: DataTable) -> list[str]:
-    notes, sets = [], f"sets of up to {counted(skeleton.depth, 'variable')}"
+def _search_checks(skeleton: Skeleton, table: DataTable) -> Iterator[Check]:
+    depth = {"depth": skeleton.depth}
     if table.missing:
-        notes.append(
-            f"{counted(sum(table.missing.values()), 'missing cell')} in {listed(table.missing)}: each test used the "
-            f"rows that are complete for its own variables ({table.complete().n_rows:,} of {table.n_rows:,} rows are "
-            "complete in all)."
-        )
+        figures = {"cells": sum(table.missing.values()), "complete": table.complete().n_rows, "rows": table.n_rows}
+        yield Check("blanks/by test", figures=figures, about={"columns": list(table.missing)})
     if skeleton.stopped_by == "time":
-        notes.append(
-            f"The search could not finish within the time limit. Edges were tested given {sets}, so some may be "
-            "indirect, and some directions may be missing; raise the limit or give knowledge."
-        )
+        yield Check("time/tests", True, depth)
     elif skeleton.stopped_by:
-        cause = "max_depth allows" if skeleton.stopped_by == "max_depth" else "the rows allow"
-        notes.append(f"Edges were tested given {sets}, which is all that {cause}, so some may be indirect.")
+        yield Check("tests/depth", figures=depth, about={"limit": skeleton.stopped_by})
     if 0 < table.n_rows <= len(table.names):
-        notes.append(
-            f"There are only {table.n_rows:,} rows for {len(table.names):,} variables, so weak edges may be missing. "
-            f"Conditioning went to {sets}, and cannot pass {min(skeleton.test.deepest, table.n_rows):,}."
-        )
+        sizes = {
+            "rows": table.n_rows,
+            "variables": len(table.names),
+            "deepest": min(skeleton.test.deepest, table.n_rows),
+        }
+        yield Check("few rows/tests", figures=depth | sizes)
     if (unsupported := skeleton.required & (skeleton.sizes >= 0)).any():
-        shown = _joined(table.names, np.argwhere(unsupported), "->")
-        notes.append(f"Required by the knowledge, though the tests would have removed it: {shown}.")
-    return notes
+        yield Check("knowledge/unsupported", about={"arrows": _named(table.names, np.argwhere(unsupported))})

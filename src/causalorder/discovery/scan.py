@@ -17,8 +17,8 @@ from causalorder.runtime import progress
 from causalorder.runtime.compiled import kernel
 from causalorder.runtime.deadline import Deadline
 
-_BATCH_SECONDS = 0.05
-_LARGEST_BATCH = 1 << 16
+_BATCH_SECONDS = 0.05  # keeps Ctrl-C and the time limit prompt
+_LARGEST_BATCH = 1 << 16  # bounds memory; the cost of a call is negligible by then
 
 
 @dataclass(frozen=True)

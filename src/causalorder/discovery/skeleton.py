@@ -28,6 +28,7 @@ class Skeleton:
     Attributes:
         adjacent: Symmetric. Required edges are in it, and pairs forbidden both ways are not.
         allowed, required, precedence: The knowledge, as matrices.
+        has_orderings: Whether it orders some pair other than by tiers or an edge, which Meek's rules do not exhaust.
         p_values: Each pair's highest p-value so far, or -1.
         sizes, starts, pool: The set behind that p-value, where it separates, is ``pool[start : start + size]``.
             Elsewhere the size is -1.
@@ -49,6 +50,7 @@ class Skeleton:
         self.test, self.names, self.alpha = test, names, alpha
         self.allowed, self.required = knowledge.allowed_edges(names), knowledge.required_edges(names)
         self.precedence = knowledge.precedence(names)
+        self.has_orderings = bool(knowledge.before)
         self.adjacent = self.allowed | self.allowed.T
         shape = self.adjacent.shape
         self.p_values, self.failures = np.full(shape, -1.0), np.zeros(shape, dtype=np.int64)

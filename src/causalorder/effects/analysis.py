@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import pandas as pd
 
 from causalorder.answers.knowledge import Knowledge, checked_knowledge
 from causalorder.answers.scores import PairScores
-from causalorder.data.table import as_frame
-from causalorder.effects.check import Check, beyond_headline
+from causalorder.data.schema import Schema
+from causalorder.effects.adjustment import AdjustmentSets
+from causalorder.effects.design.building import Roles, declared_for, lookalikes
+from causalorder.effects.design.covariates import check_covariates
 from causalorder.effects.effect import Effect
+from causalorder.effects.estimators import estimator_for
 from causalorder.effects.fitting import Fitter
-from causalorder.effects.method import Method
-from causalorder.effects.predecessors import Predecessors
+from causalorder.effects.method import Learner, Method
 from causalorder.effects.questions import Question
-from causalorder.effects.sample import lookalikes
 from causalorder.errors import InputError
-from causalorder.runtime.display import Displayable
+from causalorder.graphs.graph import CausalGraph, HoldsGraph
+from causalorder.orders import BestOrders, OrderDistribution, dense_mpdag, identify, knowledge_orders, optimal_orders
+from causalorder.runtime.arguments import settings_among, suggests_keywords
+from causalorder.runtime.check import Check
+from causalorder.runtime.display import Displayable, words
 from causalorder.runtime.names import require_known
-
-_BESIDE = ("best", "mpdag", "graph")
-_VERDICTS = {
-    "adjust": "The MPDAG identifies the effect.",
-    "zero": "The MPDAG rules out an effect.",
-    "unidentified": "The MPDAG does not identify the effect.",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,8 +38,7 @@ class EffectAnalysis(Displayable):
         best: Over the best orders, if there were scores.
         mpdag: From the scores' MPDAG, if that identifies the effect.
         graph: Over the graph's possible parent sets, if a graph was given beside scores or knowledge.
-        reasons: A sentence for "mpdag" on why it does or does not identify the effect, and one for any answer that
-            the data could not give.
+        findings: For "mpdag", why it does or does not identify the effect; and why any answer could not be given.
         orders: The orders behind the headline, if it is not from a graph.
         best_orders: The best orders, if there were scores.
     """
@@ -49,9 +47,14 @@ class EffectAnalysis(Displayable):
     best: Effect | None
     mpdag: Effect | None
     graph: Effect | None
-    reasons: Mapping[str, str]
-    orders: Any
-    best_orders: Any
+    findings: Mapping[str, Check]
+    orders: OrderDistribution | None
+    best_orders: BestOrders | None
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """The `findings` in sentences."""
+        return {key: finding.text for key, finding in self.findings.items()}
 
     @property
     def estimate(self) -> float:
@@ -76,7 +79,11 @@ class EffectAnalysis(Displayable):
     @property
     def answers(self) -> dict[str, Effect]:
         """The answers that there are, the headline first."""
-        return {key: effect for key in ("headline", *_BESIDE) if (effect := getattr(self, key)) is not None}
+        return {"headline": self.headline} | {key: effect for key, effect in self._beside.items() if effect is not None}
+
+    @property
+    def _beside(self) -> dict[str, Effect | None]:
+        return {"best": self.best, "mpdag": self.mpdag, "graph": self.graph}
 
     @property
     def questions(self) -> tuple[Question, ...]:
@@ -87,7 +94,13 @@ class EffectAnalysis(Displayable):
     def checks(self) -> tuple[Check, ...]:
         """The headline's checks, then any warning that comes with the source of another answer."""
         headline, *others = self.answers.values()
-        return (*headline.checks, *warnings_beside(headline, others))
+        beside = (
+            replace(check, about={**check.about, "answer": effect.source})
+            for effect in others
+            for check in effect.cautions
+            if check.warning and check not in headline.checks
+        )
+        return (*headline.checks, *beside)
 
     def to_frame(self) -> pd.DataFrame:
         """The headline's adjustment sets."""
@@ -96,25 +109,15 @@ class EffectAnalysis(Displayable):
     def to_dict(self) -> dict[str, Any]:
         """The headline as JSON values, with the other answers under `best`, `mpdag` and `graph`."""
         result = self.headline.to_dict() | {"checks": [check.to_dict() for check in self.checks]}
-        for key in _BESIDE:
-            effect = getattr(self, key)
+        for key, effect in self._beside.items():
             result[key] = None if effect is None else effect.to_dict(brief=True)
-        return result | {"reasons": dict(self.reasons)}
+        return result | {"reasons": self.reasons}
 
     def __repr__(self) -> str:
-        lines = [effect.headline for effect in self.answers.values()]
-        warnings = (f"Warning: {check}" for check in beyond_headline(self.checks))
-        return "\n".join([*lines, *self.reasons.values(), *map(str, self.questions[:1]), *warnings])
+        return words("analysis", self)
 
 
-def warnings_beside(headline: Effect, others: Iterable[Effect]) -> Iterator[Check]:
-    """The warnings that only other answers carry, each naming its answer."""
-    for effect in others:
-        for note in effect.cautions:
-            if note.warning and note not in headline.checks:
-                yield replace(note, text=f"On the answer over {effect.over}: {note.text[0].lower()}{note.text[1:]}")
-
-
+@suggests_keywords
 def analyse_effect(
     data: Any,
     *,
@@ -122,67 +125,103 @@ def analyse_effect(
     outcome: str,
     scores: PairScores | pd.DataFrame | None = None,
     knowledge: Knowledge | None = None,
-    best: Any = None,
-    graph: Any = None,
+    best: BestOrders | None = None,
+    graph: CausalGraph | HoldsGraph | None = None,
     time_limit: float = 60,
-    **options: Any,
+    estimator: str = "regression",
+    measure: str = "difference",
+    errors: str = "auto",
+    cluster: str | None = None,
+    weights: str | None = None,
+    squares: Sequence[str] = (),
+    interactions: Sequence[str] | bool = (),
+    categorical: Sequence[str] = (),
+    continuous: Sequence[str] = (),
+    reference: object = None,
+    event: object = None,
+    outcome_model: str | Learner = "linear",
+    treatment_model: str | Learner = "linear",
+    folds: int = 5,
+    max_sets: int | None = None,
+    n_jobs: int = 1,
+    random_state: int = 0,
 ) -> EffectAnalysis:
     """Estimate an effect in every way that the inputs allow, and say what to check next.
 
     Args:
-        data, treatment, outcome, options: As for `estimate_effect`.
+        data, treatment, outcome: As for `estimate_effect`.
         scores: Pair scores. Only their variables are used; without scores, only those that `knowledge` names.
         knowledge: What is known for certain.
         best: Best orders that are already solved, in place of `scores` and `knowledge`.
         graph: A `CausalGraph` or a fitted learner, to answer from as well.
         time_limit: Seconds for finding the best orders.
+
+    `Method` describes the other keywords.
     """
-    method, treatment, outcome = Method.of(options), str(treatment), str(outcome)
-    data = as_frame(data)
-    require_known([treatment], data.columns, "The treatment", "the data")
-    require_known([outcome], data.columns, "The outcome", "the data")
-    sources: dict[str, Predecessors] = {}
-    reasons: dict[str, str] = {}
-    likely = None
+    method, treatment, outcome = settings_among(locals(), Method), str(treatment), str(outcome)
+    estimator_for(method)
+    schema = declared_for(data, treatment, outcome, method)
     if best is not None and (scores is not None or knowledge is not None):
         raise InputError("Best orders already hold their scores and knowledge; give either best or those.")
-    if best is not None or scores is not None:
-        from causalorder import orders
-
-        names = (best if scores is None else PairScores.from_frame(scores)).names
-        require_known([treatment], names, "The treatment", "the scores")
-        require_known([outcome], names, "The outcome", "the scores")
-        best = best if scores is None else orders.optimal_orders(scores, knowledge, time_limit=time_limit)
-        likely = best.plausible()
-        sources = {key: Predecessors.of(of, treatment, outcome) for key, of in (("headline", likely), ("best", best))}
-        found = orders.identify(orders.dense_mpdag(best.scores, best.knowledge), treatment, outcome)
-        reasons["mpdag"] = f"{_VERDICTS[found.status]} {found.reason}"
-        if found.status != "unidentified":
-            before = frozenset([outcome] if found.status == "zero" else found.adjustment)
-            sources["mpdag"] = Predecessors.from_sets({before: 1}, best.names, treatment, outcome, "the MPDAG")
+    if scores is not None:
+        _require_question(PairScores.from_frame(scores).names, treatment, outcome)
+        best = optimal_orders(scores, knowledge, time_limit=time_limit)
+    orders: OrderDistribution | None = None
+    sources: dict[str, AdjustmentSets] = {}
+    findings: dict[str, Check] = {}
+    if best is not None:
+        _require_question(best.names, treatment, outcome)
+        orders = best.plausible()
+        sources["headline"] = AdjustmentSets.of(orders, treatment, outcome)
+        sources["best"] = AdjustmentSets.of(best, treatment, outcome)
+        found = identify(dense_mpdag(best.scores, best.knowledge), treatment, outcome)
+        sources["mpdag"] = AdjustmentSets.from_mpdag(found, best.names)
+        findings["mpdag"] = Check("answer/mpdag", about={"identification": found})
     elif knowledge is not None:
-        likely, sources["headline"] = _from_knowledge(knowledge, data.columns.tolist(), treatment, outcome)
+        orders = _allowed_orders(knowledge, schema.names, treatment, outcome)
+        sources["headline"] = replace(AdjustmentSets.of(orders, treatment, outcome), source="allowed orders")
     if graph is not None:
-        sources["graph" if sources else "headline"] = Predecessors.of(graph, treatment, outcome)
+        sources["graph" if sources else "headline"] = AdjustmentSets.of(graph, treatment, outcome)
     if not sources:
         raise InputError("Nothing says what precedes the treatment; give scores, knowledge or a graph.")
-    fitter = Fitter(data, list(sources.values()), method)
+    sources = {key: source for key, source in sources.items() if not source.not_identified}
+    fitter = Fitter(schema, Roles.of(list(sources.values())), method)
     effects = {"headline": Effect.of(fitter, sources.pop("headline"))}
     for key, source in sources.items():
         try:
             effects[key] = Effect.of(fitter, source)
         except InputError as error:
-            reasons[key] = f"There is no answer from {source.over}. {error}"
+            findings[key] = Check("answer/refused", about={"source": source, "error": str(error)})
     answers = (effects["headline"], effects.get("best"), effects.get("mpdag"), effects.get("graph"))
-    return EffectAnalysis(*answers, reasons, likely, best)
+    return EffectAnalysis(*answers, findings, orders, best)
 
 
-def _from_knowledge(knowledge: Knowledge, columns: list[str], treatment: str, outcome: str) -> tuple[Any, Predecessors]:
-    from causalorder.orders import knowledge_orders
+def check_question(
+    schema: Schema, treatment: str, outcome: str, names: Sequence[str], knowledge: Knowledge, method: Method
+) -> None:
+    """Refuse the columns and options that no scores could rescue, before there are any. Nothing is fitted."""
+    if treatment == outcome:
+        raise InputError(f"The treatment and the outcome are both {treatment!r}; choose two different variables.")
+    precedes, t, y = knowledge.precedence(names), names.index(treatment), names.index(outcome)
+    certain = {} if precedes[y, t] else dict.fromkeys(compress(names, precedes[:, t]), 1.0)
+    fitter = Fitter(schema, Roles(treatment, outcome, frozenset(names), certain), method)
+    if precedes[y, t]:
+        return
+    if not fitter.design.has_groups_for(fitter.measures[0]):
+        raise InputError(Check("measure", about={"measure": fitter.measures[0].name}).text)
+    possible = set(compress(names, ~precedes[t] & ~precedes[y])).intersection(schema.names)
+    check_covariates(schema, sorted(possible - {treatment, outcome}), method.squares)
 
-    names = sorted({*getattr(knowledge, "names", ()), treatment, outcome})
+
+def _require_question(names: Sequence[str], treatment: str, outcome: str) -> None:
+    require_known([treatment], names, "The treatment", "the scores")
+    require_known([outcome], names, "The outcome", "the scores")
+
+
+def _allowed_orders(knowledge: Knowledge, columns: Sequence[str], treatment: str, outcome: str) -> BestOrders:
+    mentioned = knowledge.names if isinstance(knowledge, Knowledge) else ()
+    names = sorted({*mentioned, treatment, outcome})
     # With no descriptions to vouch for it, a name that is nearly a column's is a slip, not an unmeasured variable.
     for name in lookalikes(names, columns):
         require_known([name], set(columns) - set(names), "The knowledge's variable", "the data")
-    allowed = knowledge_orders(names, checked_knowledge(knowledge, names, "the data"))
-    return allowed, Predecessors.of(allowed, treatment, outcome, "all orders that the knowledge allows")
+    return knowledge_orders(names, checked_knowledge(knowledge, names, "the data"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import compress
@@ -10,23 +11,51 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalorder.effects import wording
-from causalorder.effects.check import Check, beyond_headline
-from causalorder.effects.diagnostics import all_checks, unmeasured
+from causalorder.effects.adjustment import AdjustmentSets, Orders
+from causalorder.effects.checks import all_checks
+from causalorder.effects.checks.orders import unmeasured
+from causalorder.effects.design.building import Roles
+from causalorder.effects.design.design import Design
+from causalorder.effects.estimators.protocol import Estimator
 from causalorder.effects.fitting import FittedSets, Fitter
-from causalorder.effects.method import Method
+from causalorder.effects.measures import TAIL, Measure
+from causalorder.effects.method import Learner, Method
 from causalorder.effects.mixture import Estimates, Summary
-from causalorder.effects.predecessors import Predecessors
 from causalorder.effects.questions import Question, next_questions
-from causalorder.effects.rows import TAIL
-from causalorder.effects.sample import Sample
 from causalorder.errors import InputError
-from causalorder.runtime.display import Displayable
+from causalorder.runtime.arguments import settings_among, suggests_keywords
+from causalorder.runtime.check import Check
+from causalorder.runtime.display import Displayable, words
 
 MOST_SETS_IN_JSON = 5000
+"""About a megabyte."""
 
 
-def estimate_effect(data: Any, *, treatment: str, outcome: str, orders: Any, **options: Any) -> Effect:
+@suggests_keywords
+def estimate_effect(
+    data: Any,
+    *,
+    treatment: str,
+    outcome: str,
+    orders: Orders,
+    estimator: str = "regression",
+    measure: str = "difference",
+    errors: str = "auto",
+    cluster: str | None = None,
+    weights: str | None = None,
+    squares: Sequence[str] = (),
+    interactions: Sequence[str] | bool = (),
+    categorical: Sequence[str] = (),
+    continuous: Sequence[str] = (),
+    reference: object = None,
+    event: object = None,
+    outcome_model: str | Learner = "linear",
+    treatment_model: str | Learner = "linear",
+    folds: int = 5,
+    max_sets: int | None = None,
+    n_jobs: int = 1,
+    random_state: int = 0,
+) -> Effect:
     """Estimate the total effect of `treatment` on `outcome`, adjusting for what precedes it in each of `orders`.
 
     Args:
@@ -34,15 +63,16 @@ def estimate_effect(data: Any, *, treatment: str, outcome: str, orders: Any, **o
         treatment: A column of two values, of categories, or of amounts.
         outcome: A continuous or binary column.
         orders: Best or plausible orders, one order, a list of orders, a `CausalGraph` or a fitted learner.
-        options: Any field of `Method`. The default is linear regression without interactions.
+
+    `Method` describes the other keywords.
 
     >>> data = {"z": [0, 1, 2, 3, 4, 5], "t": [0, 0, 1, 0, 1, 1], "y": [0, 1, 4, 3, 6, 7]}
     >>> round(estimate_effect(data, treatment="t", outcome="y", orders=["z", "t", "y"]).estimate, 6)
     2.0
     """
-    method = Method.of(options)
-    source = Predecessors.of(orders, str(treatment), str(outcome))
-    return Effect.of(Fitter(data, [source], method), source)
+    method = settings_among(locals(), Method)
+    source = AdjustmentSets.of(orders, str(treatment), str(outcome))
+    return Effect.of(Fitter(data, Roles.of([source]), method), source)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,43 +80,62 @@ class Effect(Displayable):
     """An effect over weighted adjustment sets.
 
     Attributes:
-        over: What the sets come from, such as "the best orders".
-        method: The options, with "auto" and the estimator as they were settled.
         summaries: Each contrast in each measure, with the leading measure first.
+        source: The sets and their weights.
     """
 
-    treatment: str
-    outcome: str
-    over: str
-    method: Method
     summaries: tuple[Summary, ...]
-    _sample: Sample
-    _source: Predecessors
+    source: AdjustmentSets
+    _fitter: Fitter
     _sets: FittedSets
     _estimates: dict[str, Estimates]
-    _notes: tuple[Check, ...]
+    _withheld: tuple[Check, ...]
 
     @classmethod
-    def of(cls, fitter: Fitter, source: Predecessors) -> Effect:
+    def of(cls, fitter: Fitter, source: AdjustmentSets) -> Effect:
         """Fit and summarise the sets of `source`."""
-        sample, method, sets = fitter.sample, fitter.method, fitter.fit(source)
-        measures = ["mean difference"] if sample.event is None else ["risk difference", "risk ratio", "odds ratio"]
-        measures.sort(key=lambda measure: not measure.endswith(method.measure.replace("-", " ")))
-        estimates, notes = {}, list(fitter.notes)
-        for measure in measures:
-            found = Estimates.of(sets, measure)
-            undefined = sets.estimable & (~found.defined | (~sets.outcome_first & _has_empty_cell(sample, measure)))
-            if sets.weights @ undefined < TAIL / 10:
-                estimates[measure] = found
-                continue
-            fix = "standardisation keeps risks in range unless a group has no events"
-            text = f"There is no {measure}, because an estimated risk is not between 0 and 1; {fix}."
-            if measure == measures[0]:
-                raise InputError(text)
-            notes.append(Check("measure", text))
-        summaries = [e.summary(j, name, sets) for e in estimates.values() for j, name in enumerate(sample.contrasts)]
-        names = (sample.treatment, sample.outcome, source.over)
-        return cls(*names, method, tuple(summaries), sample, source, sets, estimates, tuple(notes))
+        sets, estimates, withheld = fitter.fit(source), {}, []
+        for measure in fitter.measures:
+            found = Estimates.of(sets.moments, measure)
+            if found.holds_for(sets) and (sets.no_effect.all() or fitter.design.has_groups_for(measure)):
+                estimates[measure.name] = found
+            else:
+                withheld.append(Check("measure", about={"measure": measure.name}))
+        if fitter.measures[0].name not in estimates:
+            raise InputError(withheld[0].text)
+        contrasts = fitter.design.treatment.contrasts
+        summaries = [found.summary(j, name, sets) for found in estimates.values() for j, name in enumerate(contrasts)]
+        return cls(tuple(summaries), source, fitter, sets, estimates, tuple(withheld))
+
+    @property
+    def design(self) -> Design:
+        """The rows and columns that were fitted."""
+        return self._fitter.design
+
+    @property
+    def estimator(self) -> Estimator:
+        """What fitted them."""
+        return self._fitter.estimator
+
+    @property
+    def method(self) -> Method:
+        """The options, with the errors and the estimator as they were settled."""
+        return self._fitter.method
+
+    @property
+    def treatment(self) -> str:
+        """The treatment's name."""
+        return self.source.treatment
+
+    @property
+    def outcome(self) -> str:
+        """The outcome's name."""
+        return self.source.outcome
+
+    @property
+    def over(self) -> str:
+        """What the sets come from, such as "the best orders"."""
+        return words("over", self.source)
 
     @property
     def estimate(self) -> float:
@@ -121,27 +170,22 @@ class Effect(Displayable):
     @property
     def target(self) -> str:
         """The outcome, with its event unless that is plainly 1 or true: "death = survived"."""
-        return self._sample.target
-
-    @property
-    def of_event(self) -> str:
-        """What follows a measure in a label: " of death = survived", or nothing if the event is obvious."""
-        return f" of {self.target}" * (self.target != self.outcome)
+        return words("target", self)
 
     @property
     def contrasts(self) -> tuple[str, ...]:
         """The comparisons, such as "high vs none"."""
-        return self._sample.contrasts
+        return self.design.treatment.contrasts
 
     @property
     def rows_used(self) -> int:
         """The rows that every set was fitted on."""
-        return self._sample.n_rows
+        return self.design.n_rows
 
     @property
     def rows_dropped(self) -> int:
         """The rows left out for a blank or a weight of zero."""
-        return self._sample.rows_given - self.rows_used
+        return self.design.rows.given - self.rows_used
 
     @property
     def n_sets(self) -> int:
@@ -151,63 +195,66 @@ class Effect(Displayable):
     @property
     def outcome_first(self) -> float:
         """The weight of the orders in which the outcome precedes the treatment."""
-        return float(self._sets.weights @ self._sets.outcome_first)
+        return self.source.no_effect
 
     @property
     def unmeasured(self) -> tuple[str, ...]:
-        """Variables that may precede the treatment but are not in the data."""
-        return tuple(unmeasured(self._sample, self._source))
+        """Roles that may precede the treatment but are not in the data."""
+        return tuple(unmeasured(self.design, self.source))
 
     @property
     def cautions(self) -> tuple[Check, ...]:
         """What to know about the orders or the graph, such as that the data were used twice. Also in `checks`."""
-        return self._source.notes
+        return self.source.checks
 
     @property
     def estimand(self) -> str:
         """What is estimated, in words."""
-        return wording.estimand(self._sample, self.method, self.measure)
+        return words("estimand", self)
 
     @property
     def methods(self) -> str:
         """How it is estimated, in words."""
-        return wording.methods(self._sample, self.method)
+        return words("methods", self)
 
     @property
     def headline(self) -> str:
         """The answer in a sentence, followed by anything that it must not be read without."""
-        opening = f"Over {self.over}, the effect of {self.treatment} on {self.target} is"
-        if self._sets.outcome_first.all():
-            return f"{opening} zero by assumption, because {self.outcome} comes first."
-        leading = self.summaries[: len(self.contrasts)]
-        link = " for " if self._sample.levels else " "
-        text = "; ".join(
-            wording.figure(s.estimate, s.low, s.high, "95% interval ") + link + s.contrast for s in leading
-        )
-        sentences = [f"{opening} {'an' if self.measure[0] == 'o' else 'a'} {self.measure} of {text}."]
-        if self.of_event and self.method.event is None:
-            sentences.append(f"For the other level of {self.outcome}, give --event.")
-        if not self._sets.members.any():
-            sentences.append(f"It is unadjusted, because no measured variable precedes {self.treatment}.")
-        if self.outcome_first >= TAIL:
-            share = wording.percent(self.outcome_first)
-            sentences.append(
-                f"Orders with {share} of the weight put {self.outcome} before {self.treatment}, "
-                "and are averaged in as no effect."
-            )
-        if self.sign_change:
-            sentences.append("The sign depends on the order.")
-        return " ".join(sentences)
+        return words("headline", self)
+
+    @property
+    def is_assumed(self) -> bool:
+        """Whether every order has the outcome first, so that no effect was assumed rather than found."""
+        return bool(self._sets.no_effect.all())
+
+    @property
+    def is_partly_assumed(self) -> bool:
+        """Whether orders with the outcome first have enough weight to move an end of the interval."""
+        return self.outcome_first >= TAIL
+
+    @property
+    def leading_measure(self) -> Measure:
+        """The scale that `measure` names."""
+        return self._fitter.measures[0]
+
+    @property
+    def is_adjusted(self) -> bool:
+        """Whether any set holds a measured variable."""
+        return bool(self._sets.members.any())
 
     @cached_property
     def questions(self) -> tuple[Question, ...]:
         """What to check next: the pairs whose direction moves the estimate most."""
-        return next_questions(self._source, self._sets, self._estimates[self.measure], self.contrasts)
+        return next_questions(self.source, self._sets, self._estimates[self.measure], self.contrasts)
 
     @cached_property
     def checks(self) -> tuple[Check, ...]:
         """Rows, unmeasured confounding, sign, overlap, balance and E-values, in sentences. Warnings come first."""
-        found = [*all_checks(self._sample, self.method, self._source, self._sets, self.summaries), *self._notes]
+        found = [
+            *all_checks(self._fitter, self.source, self._sets, self.summaries),
+            *self._fitter.checks(),
+            *self._withheld,
+        ]
         return tuple(sorted(found, key=lambda check: not check.warning))
 
     def to_frame(self, *, most: int | None = None, measure: str | None = None) -> pd.DataFrame:
@@ -222,11 +269,14 @@ class Effect(Displayable):
             raise InputError(f"This effect has no {measure}; choose from {', '.join(self._estimates)}.")
         estimates, members, width = self._estimates[measure], self._sets.members[:most], len(self.contrasts)
         values, margins = estimates.values[:most].ravel(), estimates.margins[:most].ravel()
-        sets = (None if row[-1] else tuple(compress(self._sample.covariates, row)) for row in members.tolist())
+        no_effect, names = self._sets.no_effect[:most], self.design.covariates
+        sets = (
+            None if none else tuple(compress(names, row)) for row, none in zip(members.tolist(), no_effect, strict=True)
+        )
         return pd.DataFrame(
             {
                 "adjustment": np.repeat(np.fromiter(sets, object, len(members)), width),
-                "outcome_first": np.repeat(members[:, -1], width),
+                "outcome_first": np.repeat(no_effect, width),
                 "contrast": self.contrasts * len(members),
                 "measure": measure,
                 "weight": np.repeat(self._sets.weights[:most], width),
@@ -239,11 +289,23 @@ class Effect(Displayable):
 
     def to_dict(self, *, brief: bool = False) -> dict[str, Any]:
         """The result as JSON values, with the 5,000 heaviest sets. `brief` leaves out the questions and checks."""
-        fields: tuple[str, ...] = ("treatment", "outcome", "over", "headline", "estimate", "interval", "measure")
-        fields += ("sampling_error", "order_doubt", "sign_change", "outcome_first")
-        fields += ("rows_used", "rows_dropped", "unmeasured", "n_sets")
-        result = {name: getattr(self, name) for name in fields}
-        result = {name: list(value) if isinstance(value, tuple) else value for name, value in result.items()}
+        result: dict[str, Any] = {
+            "treatment": self.treatment,
+            "outcome": self.outcome,
+            "over": self.over,
+            "headline": self.headline,
+            "estimate": self.estimate,
+            "interval": list(self.interval),
+            "measure": self.measure,
+            "sampling_error": self.sampling_error,
+            "order_doubt": self.order_doubt,
+            "sign_change": self.sign_change,
+            "outcome_first": self.outcome_first,
+            "rows_used": self.rows_used,
+            "rows_dropped": self.rows_dropped,
+            "unmeasured": list(self.unmeasured),
+            "n_sets": self.n_sets,
+        }
         result["summaries"] = [asdict(summary) | {"sign_change": summary.sign_change} for summary in self.summaries]
         result["adjustments"] = [
             row | {"adjustment": None if row["outcome_first"] else list(row["adjustment"])}
@@ -262,13 +324,4 @@ class Effect(Displayable):
         }
 
     def __repr__(self) -> str:
-        size = f"{self.n_sets:,} adjustment set{'s' * (self.n_sets != 1)}, {self.rows_used:,} rows."
-        return "\n".join([self.headline, size, *(f"Warning: {check}" for check in beyond_headline(self.checks))])
-
-
-def _has_empty_cell(sample: Sample, measure: str) -> bool:
-    """Whether some arm has no events, or for odds nothing else. A model's near-zero risk there would look precise."""
-    if not (sample.levels and measure.endswith("ratio")):
-        return False
-    risks = np.bincount(sample.arms, sample.y) / np.bincount(sample.arms)
-    return bool(risks.min() == 0 or (measure == "odds ratio" and risks.max() == 1))
+        return words("effect", self)

@@ -1,18 +1,28 @@
 """The analyst's choices of estimator, measure and standard errors, checked before any work."""
 
-from collections.abc import Collection, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Protocol, TypedDict, runtime_checkable
 
 from causalorder.errors import InputError
 from causalorder.runtime.arguments import checked_whole, checked_workers
 from causalorder.runtime.names import require_known
 
-ESTIMATORS = ("regression", "standardisation", "ipw", "doubly-robust")
-MEASURES = ("difference", "risk-ratio", "odds-ratio")
+MEASURE_CHOICES = ("difference", "risk-ratio", "odds-ratio")
 ERRORS = ("auto", "classical", "robust")
 LEARNERS = ("linear", "boosting", "forest")
 _SPELLINGS = {"standardization": "standardisation", "aipw": "doubly-robust", "risk-difference": "difference"}
+_FEWEST_SETS = 5
+"""The error of drawing sets is judged from the draws, which takes a few."""
+
+
+@runtime_checkable
+class Learner(Protocol):
+    """A scikit-learn regressor or classifier."""
+
+    def fit(self, X: Any, y: Any) -> Any: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +39,7 @@ class Method:
         squares: Covariates that also enter squared.
         interactions: Covariates that the effect may vary with, or True for all. Regression becomes standardisation.
         categorical: Columns of numbers that stand for categories.
+        continuous: Columns of a few whole numbers that are amounts. Such a covariate is otherwise read as categories.
         reference: The treatment's level that the others are compared with. The default is the first.
         event: The outcome's level whose risk is estimated. The default is the second of two.
         outcome_model: For "doubly-robust": a scikit-learn learner, or "linear", "boosting" or "forest".
@@ -47,59 +58,102 @@ class Method:
     squares: Sequence[str] = ()
     interactions: Sequence[str] | bool = ()
     categorical: Sequence[str] = ()
+    continuous: Sequence[str] = ()
     reference: object = None
     event: object = None
-    outcome_model: Any = "linear"
-    treatment_model: Any = "linear"
+    outcome_model: str | Learner = "linear"
+    treatment_model: str | Learner = "linear"
     folds: int = 5
     max_sets: int | None = None
     n_jobs: int = 1
     random_state: int = 0
 
     def __post_init__(self) -> None:
-        for option, choices in (("estimator", ESTIMATORS), ("measure", MEASURES), ("errors", ERRORS)):
-            object.__setattr__(self, option, _choice(option, getattr(self, option), choices))
-        for option in ("squares", "interactions", "categorical"):
-            if (names := getattr(self, option)) is not True or option != "interactions":
-                object.__setattr__(self, option, _names(option, names))
-        for option in ("cluster", "weights"):
-            if not isinstance(getattr(self, option), str | None):
-                raise InputError(f"{option} must be the name of a column of the data; add it as a column.")
-        for option in ("outcome_model", "treatment_model"):
-            if isinstance(model := getattr(self, option), str):
-                object.__setattr__(self, option, _choice("learner", model, LEARNERS))
-            elif isinstance(model, type) or not hasattr(model, "fit"):
-                raise InputError(f"{option} must be a scikit-learn learner such as Ridge(), not {model!r:.60}.")
-        for option, least in (("folds", 2), ("max_sets", 5), ("random_state", 0)):
-            if option != "max_sets" or self.max_sets is not None:
-                checked_whole(option, getattr(self, option), least)
+        tidied = {
+            "estimator": _spelt(self.estimator),
+            "measure": _choice("measure", self.measure, MEASURE_CHOICES),
+            "errors": _choice("errors", self.errors, ERRORS),
+            "squares": _names("squares", self.squares),
+            "interactions": self.interactions is True or _names("interactions", self.interactions),
+            "categorical": _names("categorical", self.categorical),
+            "continuous": _names("continuous", self.continuous),
+            "outcome_model": _learner("outcome_model", self.outcome_model),
+            "treatment_model": _learner("treatment_model", self.treatment_model),
+        }
+        for name, value in tidied.items():
+            object.__setattr__(self, name, value)
+        for name, column in (("cluster", self.cluster), ("weights", self.weights)):
+            if not isinstance(column, str | None):
+                raise InputError(f"{name} must be the name of a column of the data; add it as a column.")
+        for name in sorted(set(self.categorical) & set(self.continuous)):
+            raise InputError(f"The column {name!r} is declared both categorical and continuous; choose one.")
+        checked_whole("folds", self.folds, 2)
+        checked_whole("random_state", self.random_state, 0)
         checked_workers(self.n_jobs)
-        if self.uses_learners and self.estimator != "doubly-robust":
-            raise InputError('Only the estimator "doubly-robust" uses learners; choose it, or give none.')
-        if self.interactions and self.estimator in ("ipw", "doubly-robust"):
-            raise InputError(f'The estimator "{self.estimator}" takes no interactions; drop them, or standardise.')
+        if self.max_sets is not None:
+            checked_whole("max_sets", self.max_sets, _FEWEST_SETS)
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Method":
+    def of(cls, options: EstimationOptions) -> Method:
         """The method that these keywords describe, refusing one that is not an option."""
-        known = [field.name for field in fields(cls)]
-        for name, value in options.items():
-            if name not in known and isinstance(value, str) and _SPELLINGS.get(value, value) in ESTIMATORS:
-                raise InputError(f"There is no option {name!r}; did you mean estimator={value!r}?")
-        require_known(options, known, "The option", "those for estimating an effect")
+        require_known(options, [field.name for field in fields(cls)], "The option", "those for estimating an effect")
         return cls(**options)
 
     @property
     def uses_learners(self) -> bool:
         """Whether scikit-learn fits either model."""
-        return not all(isinstance(m, str) and m == "linear" for m in (self.outcome_model, self.treatment_model))
+        return (self.outcome_model, self.treatment_model) != ("linear", "linear")
+
+    @property
+    def column_types(self) -> dict[str, str]:
+        """The types that these options declare."""
+        amounts = [*self.continuous, *([] if self.weights is None else [self.weights])]
+        return dict.fromkeys(self.categorical, "discrete") | dict.fromkeys(amounts, "continuous")
+
+    @property
+    def design_columns(self) -> list[str]:
+        """The columns that describe how the rows were sampled."""
+        return [name for name in (self.weights, self.cluster) if name is not None]
+
+
+class EstimationOptions(TypedDict, total=False):
+    """The fields of `Method`, as a dict."""
+
+    estimator: str
+    measure: str
+    errors: str
+    cluster: str | None
+    weights: str | None
+    squares: Sequence[str]
+    interactions: Sequence[str] | bool
+    categorical: Sequence[str]
+    continuous: Sequence[str]
+    reference: object
+    event: object
+    outcome_model: str | Learner
+    treatment_model: str | Learner
+    folds: int
+    max_sets: int | None
+    n_jobs: int
+    random_state: int
+
+
+def _spelt(given: object) -> str:
+    word = str(given).strip().lower().replace("_", "-").replace(" ", "-")
+    return _SPELLINGS.get(word, word)
 
 
 def _choice(option: str, given: object, choices: Collection[str]) -> str:
-    word = str(given).strip().lower().replace("_", "-").replace(" ", "-")
-    word = _SPELLINGS.get(word, word)
-    require_known([word], choices, f"The {option}", "the choices")
-    return word
+    require_known([_spelt(given)], choices, f"The {option}", "the choices")
+    return _spelt(given)
+
+
+def _learner(option: str, model: object) -> str | Learner:
+    if isinstance(model, str):
+        return _choice("learner", model, LEARNERS)
+    if isinstance(model, type) or not isinstance(model, Learner):
+        raise InputError(f"{option} must be a scikit-learn learner such as Ridge(), not {model!r:.60}.")
+    return model
 
 
 def _names(option: str, names: Any) -> tuple[str, ...]:

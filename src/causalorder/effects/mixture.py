@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, stdtrit
 
 from causalorder.effects.fitting import FittedSets
-from causalorder.effects.rows import TAIL
-from causalorder.effects.sample import Floats
+from causalorder.effects.inference import Moments
+from causalorder.effects.measures import MEASURES, TAIL, Measure
+from causalorder.numerics.arrays import Floats
 
 _Z = float(ndtri(1 - TAIL))
-_SMALLEST_RISK = 1e-7
 
 
 @dataclass(frozen=True)
@@ -58,28 +58,24 @@ class Summary:
     @property
     def is_ratio(self) -> bool:
         """Whether no effect is 1 rather than 0."""
-        return self.measure.endswith("ratio")
+        return MEASURES[self.measure].is_ratio
 
 
 class Estimates(NamedTuple):
     """Each set's estimate (rows) of each contrast (columns) in one measure. Ratios are held as logarithms."""
 
-    measure: str
+    measure: Measure
     values: Floats
     errors: Floats
     margins: Floats
 
     @classmethod
-    def of(cls, sets: FittedSets, measure: str) -> Estimates:
-        """Convert the fits to `measure` by the delta method. A ratio is NaN where a risk is not inside (0, 1)."""
-        values, variances, covariances, freedom = sets.fits
+    def of(cls, moments: Moments, measure: Measure) -> Estimates:
+        """Convert to `measure` by the delta method. A ratio is NaN where a risk is not inside (0, 1)."""
+        values, variances, covariances, freedom = moments
         estimates, variance = values[:, 1:], variances[:, 1:]
-        if measure.endswith("ratio"):
-            risks = np.column_stack([values[:, 0], values[:, :1] + estimates])
-            ceiling = 1 + _SMALLEST_RISK if measure == "risk ratio" else 1 - _SMALLEST_RISK
-            risks[~((risks > _SMALLEST_RISK) & (risks < ceiling))] = np.nan
-            rest = np.ones_like(risks) if measure == "risk ratio" else 1 - risks
-            logs, slopes = np.log(risks / rest), 1 / (risks * rest)
+        if measure.log_scale is not None:
+            logs, slopes = measure.log_scale(np.column_stack([values[:, 0], values[:, :1] + estimates]))
             estimates = logs[:, 1:] - logs[:, :1]
             own, base = slopes[:, 1:], slopes[:, 1:] - slopes[:, :1]
             variance = own**2 * variance + 2 * own * base * covariances[:, 1:] + base**2 * variances[:, :1]
@@ -92,10 +88,14 @@ class Estimates(NamedTuple):
         """True for each set that gives every contrast."""
         return np.isfinite(self.values.sum(axis=1))
 
+    def holds_for(self, sets: FittedSets) -> bool:
+        """Whether the sets that lack this measure have too little weight to move an end of the interval."""
+        return bool(sets.weights @ (sets.estimable & ~self.defined) < TAIL / 10)
+
     def shown(self, values: Any) -> Any:
         """Back from the scale of the analysis."""
         with np.errstate(over="ignore"):
-            return np.exp(values) if self.measure.endswith("ratio") else values
+            return np.exp(values) if self.measure.is_ratio else values
 
     def mixed(self, column: int, weights: Floats) -> tuple[float, float, float]:
         """The estimate and 95% interval of one contrast, when the sets have these weights."""
@@ -119,7 +119,7 @@ class Estimates(NamedTuple):
         order_low, order_high = self.shown(ends).tolist()
         return Summary(
             contrast,
-            self.measure,
+            self.measure.name,
             *self.mixed(column, sets.weights),
             sampling_error=float(np.sqrt(weights @ self.errors[rows, column] ** 2)),
             order_doubt=float(np.sqrt(weights @ (values - weights @ values) ** 2)),

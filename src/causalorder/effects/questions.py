@@ -4,19 +4,22 @@ The adjustment set changes only when a variable crosses the treatment, so only t
 They are ranked by the variance of the estimate that an answer would remove.
 """
 
+from __future__ import annotations
+
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from causalorder.effects.adjustment import AdjustmentSets
 from causalorder.effects.fitting import FittedSets
 from causalorder.effects.mixture import Estimates
-from causalorder.effects.predecessors import Predecessors
-from causalorder.effects.wording import figure, percent
+from causalorder.runtime.display import words
 
 MOST_QUESTIONS = 3
+"""An answer changes the ranking of the rest, so a longer list would be stale."""
 _WORTH_ASKING = 0.02
-"""The least share of the estimate's whole variance that a question must account for."""
+"""The least share of the estimate's whole variance that a question must account for: 1% of the interval."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,12 @@ class Answer:
     @property
     def line(self) -> str:
         """The line to add to the knowledge file."""
-        from causalorder.io import knowledge_line
+        from causalorder.io.knowledge import knowledge_line
 
         return knowledge_line(self.early, self.late)
 
     def __str__(self) -> str:
-        shown = "no effect" if self.low == self.high in (0, 1) else figure(self.estimate, self.low, self.high)
-        return f"If {self.early} comes before {self.late} ({percent(self.share)} of the weight): {shown}"
+        return words("answer", self)
 
 
 @dataclass(frozen=True)
@@ -65,24 +67,25 @@ class Question:
         return {"pair": pair, "contrast": self.contrast, "explains": self.explains, "answers": answers}
 
     def __str__(self) -> str:
-        return (
-            f"Does {self.variable} come before or after {self.treatment}? "
-            f"That settles {percent(self.explains)} of the doubt about the order."
-        )
+        return words("question", self)
 
 
 def next_questions(
-    source: Predecessors, sets: FittedSets, estimates: Estimates, contrasts: tuple[str, ...]
+    source: AdjustmentSets, sets: FittedSets, estimates: Estimates, contrasts: tuple[str, ...]
 ) -> tuple[Question, ...]:
     """The few questions worth asking, the most useful first."""
-    rows, defined = sets.source_rows, estimates.defined
-    weights = sets.source_weights * defined[rows]
+    # Orders with the outcome first stand as one more set, of which each variable is a member in part.
+    rows, weights, defined = sets.source_rows, sets.source_weights, estimates.defined
+    first_with_no_effect = source.first_with_no_effect / (source.no_effect or 1.0)
+    rows, weights = np.append(rows, np.argmax(sets.no_effect)), np.append(weights, source.no_effect)
+    weights = weights * defined[rows]
     weights /= weights.sum()
     values = np.where(defined[:, None], estimates.values, 0.0)[rows]
     deviations = (values - weights @ values).T
     doubt = deviations**2 @ weights
     noise = weights @ np.where(defined[:, None], estimates.errors, 0.0)[rows] ** 2
-    before, *pulls = np.einsum("cs,sv->cv", np.vstack([weights, deviations * weights]), source.members)
+    moments = np.vstack([weights, deviations * weights])
+    before, *pulls = np.einsum("cs,sv->cv", moments[:, :-1], source.members) + moments[:, -1:] * first_with_no_effect
     balance = before * (1 - before)
     explained = np.square(pulls) / np.where(balance > 1e-9, balance, np.inf)
     gains = explained / np.maximum(doubt + noise, 1e-300)[:, None]
@@ -92,8 +95,9 @@ def next_questions(
         if gains[column, v] < _WORTH_ASKING:
             break
         name, answers = source.names[v], []
-        for early, late, side in ((name, source.treatment, True), (source.treatment, name, False)):
-            kept = np.bincount(rows, weights * (source.members[:, v] == side), len(sets.weights)).astype(np.float64)
+        first = np.append(source.members[:, v], first_with_no_effect[v])
+        for early, late, side in ((name, source.treatment, first), (source.treatment, name, 1 - first)):
+            kept = np.bincount(rows, weights * side, len(sets.weights)).astype(np.float64)
             answers.append(Answer(early, late, float(kept.sum()), *estimates.mixed(column, kept)))
         explains = min(1.0, float(explained[column, v] / doubt[column]))
         questions.append(Question(name, source.treatment, contrasts[column], explains, *answers))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from causalorder import datasets, io
 from causalorder.answers.scores import PairScores
-from causalorder.ask import ask_pairs
+from causalorder.ask import AskingOptions, ask_pairs
 from causalorder.datasets import Dataset
 from causalorder.errors import InputError, ModelError
 from causalorder.evaluate import measures
@@ -96,7 +96,7 @@ def evaluate_model(
     *,
     recorded: str | PathLike[str] | None = None,
     match: str = "*",
-    asking: Mapping[str, Any] | None = None,
+    asking: AskingOptions | None = None,
     triplets: bool = False,
     mechanisms: Sequence[Mechanism] = ("linear", "nonlinear"),
     n_rows: int = 1000,
@@ -141,9 +141,10 @@ def evaluate_model(
     return Evaluation(figures, {study.name: len(study.graph.edges) for study in studies}, tuple(dict.fromkeys(notes)))
 
 
-def _ask(study: Dataset, asking: Mapping[str, Any] | None) -> PairScores:
-    options = dict(asking or {})
-    return ask_pairs(study.variables, context=options.pop("context", None) or study.field, **options)
+def _ask(study: Dataset, asking: AskingOptions | None) -> PairScores:
+    options: AskingOptions = {**(asking or {})}
+    options["context"] = options.get("context") or study.field
+    return ask_pairs(study.variables, **options)
 
 
 def _recorded(study: Dataset, folder: Path, match: str) -> list[PairScores]:

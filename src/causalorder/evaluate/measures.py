@@ -21,8 +21,8 @@ from causalorder.simulate import Simulation
 
 Figure = tuple[str, str, float, float]
 
-_ALPHA = 0.05
-_REVERSAL = 2
+_ALPHA = 0.05  # as in the paper
+_REVERSAL = 2  # the paper counts a reversed edge as one removed and one added
 
 
 def of_orders(method: str, orders: OrderDistribution, study: Dataset) -> Iterator[Figure]:

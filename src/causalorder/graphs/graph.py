@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,9 @@ from causalorder.runtime.names import checked_names, require_known
 
 EdgeKind = Literal["directed", "undirected", "bidirected"]
 ARROWS: dict[EdgeKind, str] = {"directed": "->", "undirected": "--", "bidirected": "<->"}
+
+REQUIRED, CONFLICT, UNDECIDABLE = "required", "conflict", "undecidable"
+"""The codes that learners put in `Edge.note`."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,11 @@ class Edge:
     def directed(self) -> bool:
         """Whether this is an arrow from `cause` to `effect`."""
         return self.kind == "directed"
+
+    @property
+    def decided(self) -> bool:
+        """Whether it is an arrow that could not as well point the other way."""
+        return self.directed and self.note != UNDECIDABLE
 
     def to_dict(self) -> dict[str, Any]:
         """The edge as JSON values."""
@@ -88,14 +97,15 @@ class CausalGraph(Displayable):
     @classmethod
     def of(cls, graph: Any) -> CausalGraph:
         """Accept a graph, a fitted learner, a square adjacency DataFrame, a networkx graph or a list of pairs."""
-        graph = getattr(graph, "causal_graph_", graph)
+        if isinstance(graph, HoldsGraph):
+            return graph.found_graph()
         if isinstance(graph, CausalGraph):
             return graph
         if isinstance(graph, pd.DataFrame):
             if set(graph.index) != set(graph.columns) or len(graph.index) != len(graph.columns):
                 raise InputError("An adjacency table must be square, with the same names on both sides.")
             return cls.from_matrix(checked_names(graph.columns, "the graph"), graph.loc[graph.columns].to_numpy())
-        if hasattr(graph, "is_directed"):
+        if is_networkx(graph):
             default = "directed" if graph.is_directed() else "undirected"
             edges = [
                 Edge(str(a), str(b), facts.get("kind", default), facts.get("weight"), facts.get("note"))
@@ -141,3 +151,32 @@ class CausalGraph(Displayable):
         graph.add_nodes_from((node, dict(self.attributes.get(node, {}))) for node in self.nodes)
         graph.add_edges_from(arcs)
         return graph
+
+
+class SharedGraph(NamedTuple):
+    """A graph, and its share of the weight."""
+
+    graph: CausalGraph
+    share: float
+
+
+class HoldsGraph:
+    """A result that serves wherever a graph is taken, such as a fitted learner."""
+
+    causal_graph_: CausalGraph
+
+    def found_graph(self) -> CausalGraph:
+        """`causal_graph_`, or an error that says how to get one."""
+        try:
+            return self.causal_graph_
+        except AttributeError:
+            raise InputError(f"This {type(self).__name__} has no graph yet; call fit first.") from None
+
+    def shared_graphs(self) -> Sequence[SharedGraph]:
+        """The graphs that it stands for."""
+        return [SharedGraph(self.found_graph(), 1.0)]
+
+
+def is_networkx(value: object) -> bool:
+    """Whether this is a networkx graph, without loading networkx for the question."""
+    return "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph)

@@ -2,16 +2,21 @@
 
 import os
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from mmap import mmap
 from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
 
 from causalorder.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
-MAX_DATA_MB = 4000
-MAX_TEXT_MB = 250
+MAX_DATA_MB = 4000  # reading takes a few times this in memory
+MAX_TEXT_MB = 250  # holds the scores of the most variables
 
 _NOT_TEXT = "This is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, or give it the suffix of its format."
 
@@ -70,6 +75,18 @@ def decode(content: bytes) -> str:
     if "\0" in text:
         raise InputError(_NOT_TEXT)
     return text
+
+
+def as_utf8(content: bytes | mmap) -> bytes | mmap:
+    """Text as UTF-8, without its byte-order mark. Arrow checks what is so already, far sooner than it is decoded."""
+    offsets = pa.py_buffer(np.array([0, len(content)], dtype=np.int64))
+    try:
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(full=True)
+    except pa.ArrowInvalid:
+        return decode(bytes(content)).encode()
+    if content.find(b"\0") >= 0:
+        return decode(bytes(content)).encode()
+    return content[len(BOM_UTF8) :] if content[: len(BOM_UTF8)] == BOM_UTF8 else content
 
 
 def read_text(path: FilePath) -> str:

@@ -16,16 +16,16 @@ from dataclasses import dataclass, field
 from itertools import permutations, product
 
 from causalorder.answers.knowledge import Knowledge, Pair
+from causalorder.data.cells import SPACES
 from causalorder.errors import InputError
 from causalorder.io import workbooks
-from causalorder.io.cells import SPACES
 from causalorder.io.files import FilePath, decode, reading, write_atomically
 from causalorder.io.sheets import Sheet, has_headers, parse_sheet, read_sheet
 from causalorder.io.variables import NAME_HEADERS, TIER_HEADERS, tiers_of
 from causalorder.runtime.names import checked_names
 
-_MAX_MB = 50
-_LONGEST_BARE_NAME = 1000
+_MAX_MB = 50  # a million statements
+_LONGEST_BARE_NAME = 1000  # keeps the joining of words linear in time
 _TIER = re.compile(r"tier\s*(-?[0-9]{1,9})\s*:", re.I)
 _EDGE = re.compile(r"(require|forbid)(?:d|den|s)?(?:\s*:|\s)", re.I)
 _TOKEN = re.compile(

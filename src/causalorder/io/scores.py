@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from causalorder.answers.knowledge import Knowledge
 from causalorder.answers.scores import Exchange, PairScores
+from causalorder.data.cells import loosely
+from causalorder.data.numbers import readings
 from causalorder.errors import InputError
-from causalorder.io.cells import loosely
 from causalorder.io.files import FilePath, decode, parsing, reading, write_atomically
-from causalorder.io.numbers import readings
 from causalorder.io.sheets import Sheet, has_headers, read_sheet
 from causalorder.io.tables import rows_format, write_rows
 from causalorder.runtime.names import checked_names, require_known

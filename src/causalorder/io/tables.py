@@ -1,36 +1,34 @@
 """Data tables in and out, in every format that we read."""
 
 import csv
-import gzip
 import io
-import mmap
-from collections.abc import Collection, Sequence
-from functools import cache
-from itertools import islice
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from causalorder.data.cells import guarded
+from causalorder.data.numbers import number_text, readings
+from causalorder.data.schema import Schema
+from causalorder.data.text import Values, values_of
 from causalorder.errors import InputError
 from causalorder.io import labelled, workbooks
-from causalorder.io.cells import guarded
-from causalorder.io.columns import LAST_ROWS, check_header, check_last_rows, chosen, typed
-from causalorder.io.files import MAX_DATA_MB, MAX_TEXT_MB, FilePath, decode, parsing, reading, write_atomically
-from causalorder.io.numbers import number_text
-from causalorder.io.sheets import (
-    HEAD_CHARACTERS,
-    HEAD_ROWS,
-    Sheet,
-    find_separator,
-    parse_sheet,
-    read_sheet,
-    sheet_of,
-    split_rows,
-)
+from causalorder.io.delimited import MAX_COLUMNS
+from causalorder.io.files import MAX_DATA_MB, FilePath, parsing, reading, write_atomically
+from causalorder.io.sheets import Sheet, read_sheet
+from causalorder.runtime import progress
+from causalorder.runtime.names import require_known
 
 _PARQUET = (".parquet", ".pq")
-_SMALL_BYTES = 50_000
-_MAPPED_BYTES = 5_000_000
+_SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|median|average):?", re.I)
+_LAST_ROWS = 8
+"""How far from the end a summary row is looked for: a mean may have a few more statistics under it."""
+_ROWS_WORTH_THREADS = 20_000  # with fewer, starting them costs what they save
 
 
 def read_table(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -41,39 +39,16 @@ def read_table(path: FilePath, columns: Sequence[str] | None = None) -> pd.DataF
         columns: Read only these, so that a fault in another column does not matter.
     """
     with reading(path, MAX_DATA_MB) as file:
-        suffix = file.suffix.lower()
-        if suffix in labelled.FORMATS:
-            wanted = chosen(read_header(file), columns)
-            return labelled.read_data(file, wanted)[wanted]
-        if suffix in _PARQUET:
-            with parsing("Parquet"):
-                return pd.read_parquet(file, columns=chosen(read_header(file), columns))
-        if suffix in workbooks.SUFFIXES:
-            return _from_sheet(read_sheet(file), columns)
-        content = _content(file)
-        if len(content) > _SMALL_BYTES:
-            from causalorder.io.regular import read_regular
-
-            if (frame := read_regular(content, columns)) is not None:
-                return frame
-        if len(content) > MAX_TEXT_MB * 10**6:
-            raise InputError(
-                f"Its rows differ in length or quoting, and such a file is read only up to {MAX_TEXT_MB} MB; "
-                "give every row a cell for each column, and remove notes below the table."
-            )
-        return _from_sheet(parse_sheet(decode(bytes(content))), columns)
+        header, read = _opened(file)
+        return read(chosen(header, columns))
 
 
-def read_table_for(path: FilePath, names: Collection[str | None]) -> pd.DataFrame:
-    """The whole table or, if it has a fault, just those of `names` that it holds: other columns should not matter."""
-    try:
-        return read_table(path)
-    except InputError:
-        with reading(path, MAX_DATA_MB) as file:
-            present = [name for name in read_header(file) if name in names]
-        if not present:
-            raise
-        return read_table(path, present)
+def read_schema(path: FilePath, wanted: Collection[str]) -> Schema:
+    """The schema of a file, with the values of those `wanted` columns that it has, and only the names of the rest."""
+    with reading(path, MAX_DATA_MB) as file:
+        header, read = _opened(file)
+        present = chosen(header, [name for name in header if name in wanted])
+        return Schema(read(present), unread=[name for name in header if name and name not in wanted])
 
 
 def read_header(file: Path) -> list[str]:
@@ -85,40 +60,83 @@ def read_header(file: Path) -> list[str]:
 
         with parsing("Parquet"):
             return parquet.read_schema(file).empty_table().to_pandas().columns.tolist()
-    if file.suffix.lower() in workbooks.SUFFIXES:
-        return read_sheet(file).header
-    head = decode(bytes(_content(file)))[: 50 * HEAD_CHARACTERS]
-    separator = find_separator(head)
-    return sheet_of(islice(split_rows(head, separator), HEAD_ROWS), separator=separator).header
+    return read_sheet(file, head_only=True).header
 
 
-def _content(file: Path) -> bytes | mmap.mmap:
-    if file.suffix.lower() != ".gz":
-        with file.open("rb") as stream:
-            is_large = file.stat().st_size > _MAPPED_BYTES
-            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_large else stream.read()
-    with parsing("a gzip file"), gzip.open(file) as stream:
-        content = stream.read(MAX_DATA_MB * 10**6)
-        if stream.read(1):
-            raise InputError(f"It unpacks to more than the limit of {MAX_DATA_MB:,} MB; keep fewer rows or columns.")
-    return content
+def chosen(header: Sequence[str], columns: Sequence[str] | None) -> list[str]:
+    """The names to read: `columns`, or else all but an unnamed first column."""
+    if len(header) > MAX_COLUMNS:
+        raise InputError(f"There are {len(header):,} columns and the limit is {MAX_COLUMNS:,}; keep fewer.")
+    if columns is not None:
+        require_known(columns, [name for name in header if name], "The column", "the table")
+    elif "" in header[1:]:
+        raise InputError(f"Column number {header.index('', 1) + 1} has values but no name; name it or remove it.")
+    elif "" in header:
+        progress.notice("The first column has no name, so it is taken for row labels and left out.")
+    wanted = list(dict.fromkeys(filter(None, header) if columns is None else columns))
+    times = Counter(header)
+    if repeated := [name for name in wanted if times[name] > 1]:
+        raise InputError(f"Two columns are headed {repeated[0]!r}; give each its own name.")
+    return wanted
 
 
-def _from_sheet(sheet: Sheet, columns: Sequence[str] | None) -> pd.DataFrame:
-    if not sheet.rows:
+def _opened(file: Path) -> tuple[list[str], Callable[[list[str]], pd.DataFrame]]:
+    """The header, and a function that reads some of its columns."""
+    if file.suffix.lower() in labelled.FORMATS:
+        return read_header(file), lambda names: labelled.read_data(file, names)[names]
+    if file.suffix.lower() in _PARQUET:
+        return read_header(file), lambda names: _from_parquet(file, names)
+    sheet = read_sheet(file)
+    _check_observations(sheet)
+    return sheet.header, lambda names: _from_sheet(sheet, names)
+
+
+def _from_parquet(file: Path, names: list[str]) -> pd.DataFrame:
+    with parsing("Parquet"):
+        return pd.read_parquet(file, columns=names)
+
+
+def _from_sheet(sheet: Sheet, names: list[str]) -> pd.DataFrame:
+    cells = dict(zip(sheet.header, sheet.body.columns, strict=True))
+
+    def converted(name: str) -> Values:
+        return values_of(name, cells[name], lambda row: f"on line {sheet.body.lines[row]}", sheet.notation)
+
+    if len(sheet.body) < _ROWS_WORTH_THREADS:
+        columns = [converted(name) for name in names]
+    else:
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            columns = list(pool.map(converted, names))
+    for column in columns:
+        for notice in column.notices:
+            progress.notice(notice)
+    return pa.table([column.values for column in columns], names=names).to_pandas()
+
+
+def _check_observations(sheet: Sheet) -> None:
+    """Refuse a table unless its rows are whole observations: not too short, not a header, and not a summary."""
+    body = sheet.body
+    if not len(body):
         raise InputError("There is a header but no row under it; give a table with a row for each observation.")
     if sheet.short:
         raise InputError(f"Line {sheet.short[0]} has fewer cells than the header; give it one for each column.")
-    check_header(sheet.header, sheet.rows[0])
-    check_last_rows(sheet.rows[-LAST_ROWS:], lambda i, label: sum(row[i] == label for row in sheet.rows))
-    cells = dict(zip(sheet.header, zip(*sheet.rows, strict=True), strict=True))
-    marks = cache(sheet.decimal_marks)
+    (_, first), *last = body.take(np.array([0, *range(max(len(body) - _LAST_ROWS, 0), len(body))])).rows()
+    _check_header(sheet.header, first)
+    for _, cells in last:
+        column, label = next(((i, cell) for i, cell in enumerate(cells) if cell), (0, ""))
+        if _SUMMARY.fullmatch(label) and body.is_text(column, label).sum() == 1:  # a category would repeat
+            raise InputError(f"A row at the end, {label!r}, is a summary rather than an observation; remove such rows.")
 
-    def converted(name: str) -> pd.Series:
-        column = pd.Series(cells[name], name=name, dtype=object)
-        return typed(column, lambda row: f"on line {sheet.lines[row]}", file_marks=marks, plain=sheet.plain)
 
-    return pd.DataFrame({name: converted(name) for name in chosen(sheet.header, columns)})
+def _check_header(header: Sequence[str], first_row: Sequence[str]) -> None:
+    """Refuse a table whose header is really an observation."""
+    above_numbers = [name for name, cell in zip(header, first_row, strict=False) if name and readings(cell)]
+    if above_numbers and all(map(readings, above_numbers)):
+        counts = [int(name) for name in above_numbers if re.fullmatch("[0-9]{1,9}", name)]
+        if len(counts) < len(above_numbers) or counts != list(range(counts[0], counts[0] + max(2, len(counts)))):
+            raise InputError(
+                "The first row holds numbers where names should be; add a header row that names the columns."
+            )
 
 
 def write_table(frame: pd.DataFrame, path: FilePath) -> None:

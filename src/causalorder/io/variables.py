@@ -9,13 +9,12 @@ import pandas as pd
 
 from causalorder.answers.knowledge import Knowledge
 from causalorder.answers.variables import Variables, numbered_tiers
+from causalorder.data.cells import folded
 from causalorder.errors import InputError
 from causalorder.io import labelled
-from causalorder.io.cells import folded
-from causalorder.io.columns import chosen
 from causalorder.io.files import MAX_DATA_MB, MAX_TEXT_MB, FilePath, check_size, reading
 from causalorder.io.sheets import Sheet, has_headers, read_sheet
-from causalorder.io.tables import read_header
+from causalorder.io.tables import chosen, read_header
 from causalorder.runtime.names import checked_names, listed, require_known
 
 NAME_HEADERS = (

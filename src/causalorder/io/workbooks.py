@@ -4,14 +4,14 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from causalorder.data.cells import SPACES
+from causalorder.data.numbers import number_text
 from causalorder.errors import InputError
-from causalorder.io.cells import SPACES
 from causalorder.io.files import check_size, parsing
-from causalorder.io.numbers import number_text
 from causalorder.runtime import progress
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-MAX_WORKBOOK_MB = 100
+MAX_WORKBOOK_MB = 100  # it unpacks to many times this
 
 
 def read_rows(file: Path) -> Iterator[tuple[int, list[str]]]:

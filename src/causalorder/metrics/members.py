@@ -18,8 +18,8 @@ from causalorder.numerics import bitsets
 Parents = tuple[int, ...]
 """For each node, the set of its parents."""
 
-MOST_LISTED = 6000
-DRAWS = 2000
+MOST_LISTED = 6000  # listing more takes longer than drawing
+DRAWS = 2000  # gives a mean to about 2% of the spread
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ Floats = NDArray[np.float64]
 
 RIDGE = 1e-11
 """A ridge for each unit of weight that keeps the equations solvable, and moves no printed digit."""
-_MOST_STEPS = 60
-_CELLS_IN_A_BLOCK = 1 << 17
+_MOST_STEPS = 60  # Newton's method needs under ten, unless the classes are separated
+_CELLS_IN_A_BLOCK = 1 << 17  # stays in the processor's cache
 
 
 class Fit(NamedTuple):

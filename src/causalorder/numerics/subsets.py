@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-_SUBSETS_AT_ONCE = 4096
+_SUBSETS_AT_ONCE = 4096  # stays in the processor's cache
 
 
 def over_subsets(

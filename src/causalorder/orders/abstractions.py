@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,7 +10,11 @@ from causalorder.answers.knowledge import Knowledge
 from causalorder.graphs.graph import CausalGraph
 from causalorder.numerics.bitsets import transitive_closure
 from causalorder.orders.margins import Problem, Scores, ahead
-from causalorder.runtime.names import listed, require_known
+from causalorder.runtime.display import words
+from causalorder.runtime.names import require_known
+
+CYCLE, TIE = "cycle", "tie"
+"""The codes in `Edge.note` that say why an edge of the MPDAG is undirected."""
 
 
 def semi_complete_graph(scores: Scores, knowledge: Knowledge | None = None) -> CausalGraph:
@@ -39,9 +43,7 @@ def dense_mpdag(scores: Scores, knowledge: Knowledge | None = None) -> CausalGra
     graph = CausalGraph.from_matrix(problem.names, ~directed.T & ~np.eye(len(arcs), dtype=bool))
     index = {name: i for i, name in enumerate(problem.names)}
     edges = [
-        edge
-        if edge.directed
-        else replace(edge, note="cycle" if on_cycle[index[edge.cause], index[edge.effect]] else "tie")
+        edge if edge.directed else replace(edge, note=CYCLE if on_cycle[index[edge.cause], index[edge.effect]] else TIE)
         for edge in graph.edges
     ]
     return CausalGraph(problem.names, edges)
@@ -49,11 +51,27 @@ def dense_mpdag(scores: Scores, knowledge: Knowledge | None = None) -> CausalGra
 
 @dataclass(frozen=True)
 class Identification:
-    """Whether a dense MPDAG identifies an effect, and by adjusting for what."""
+    """Whether a dense MPDAG identifies an effect, and by adjusting for what.
 
+    Attributes:
+        tied, on_cycles: The variables whose side of the treatment is not known, for either reason.
+    """
+
+    treatment: str
+    outcome: str
     status: Literal["adjust", "zero", "unidentified"]
-    adjustment: frozenset[str]
-    reason: str
+    adjustment: frozenset[str] = frozenset()
+    tied: tuple[str, ...] = ()
+    on_cycles: tuple[str, ...] = ()
+
+    @property
+    def reason(self) -> str:
+        """Why, in a sentence."""
+        return words("identification", self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values."""
+        return {"status": self.status, "adjustment": sorted(self.adjustment), "reason": self.reason}
 
 
 def identify(mpdag: CausalGraph, treatment: str, outcome: str) -> Identification:
@@ -66,23 +84,17 @@ def identify(mpdag: CausalGraph, treatment: str, outcome: str) -> Identification
     require_known([outcome], mpdag.nodes, "The outcome", "the graph")
     parents = frozenset(edge.cause for edge in mpdag.edges if edge.directed and edge.effect == treatment)
     if outcome in parents:
-        return Identification(
-            "zero", frozenset(), f"{outcome} precedes {treatment}, so the effect is zero by assumption."
-        )
-    undecided: dict[bool, list[str]] = {}
-    for edge in mpdag.edges:
-        if not edge.directed and treatment in (edge.cause, edge.effect):
-            undecided.setdefault(edge.note == "cycle", []).append(
-                edge.effect if edge.cause == treatment else edge.cause
-            )
-    if undecided:
-        causes = " and ".join(
-            f"{'lies on a cycle of answers with' if cyclic else 'ties with'} {listed(others)}"
-            for cyclic, others in undecided.items()
-        )
-        return Identification("unidentified", frozenset(), f"{treatment} {causes}, so what precedes it is not known.")
-    how = f"adjust for {listed(sorted(parents))}" if parents else "nothing precedes it to adjust for"
-    return Identification("adjust", parents, f"Every edge at {treatment} is directed, so {how}.")
+        return Identification(treatment, outcome, "zero")
+    undecided = {
+        edge.effect if edge.cause == treatment else edge.cause: edge.note
+        for edge in mpdag.edges
+        if not edge.directed and treatment in (edge.cause, edge.effect)
+    }
+    if not undecided:
+        return Identification(treatment, outcome, "adjust", parents)
+    on_cycles = tuple(name for name, why in undecided.items() if why == CYCLE)
+    tied = tuple(name for name in undecided if name not in on_cycles)
+    return Identification(treatment, outcome, "unidentified", tied=tied, on_cycles=on_cycles)
 
 
 def is_consistent(scores: Scores, order: Sequence[str], *, strictly: bool = False) -> bool:

@@ -4,7 +4,6 @@ import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -24,12 +23,13 @@ from causalorder.orders.margins import Indices, Matrix, Problem, Scores, fixed, 
 from causalorder.orders.plausible import PlausibleOrders, plausible_orders
 from causalorder.orders.solver import solve
 from causalorder.runtime.deadline import Deadline, OutOfBudget
+from causalorder.runtime.display import words
 
 if TYPE_CHECKING:
     from causalorder.orders.chains import Chains
 
-_MOST_SETS_FOR_PRECEDENCE = 200_000
-_ORDERS_IN_JSON = 100
+_MOST_SETS_FOR_PRECEDENCE = 200_000  # beyond this, exact shares take longer than sampled ones
+_ORDERS_IN_JSON = 100  # they can number 10^26
 
 
 def optimal_orders(
@@ -98,11 +98,6 @@ class BestOrders(OrderDistribution):
         margins = self._problem.margins
         return loss(margins, indices) <= loss(margins, self._first) + self._problem.tolerance
 
-    @property
-    def converged(self) -> bool:
-        """False if the orders had to be sampled by Markov chains, and those did not agree."""
-        return self._chains is None or self._chains.converged
-
     def agreed_graph(self) -> CausalGraph:
         """An arrow for each pair on which all best orders agree, and an undirected edge for every other pair.
 
@@ -141,17 +136,7 @@ class BestOrders(OrderDistribution):
 
     def summary(self) -> str:
         """What was found, in a sentence."""
-        score = f"(score {self.score:.{4 if abs(self.score) < 1000 else 12}g})"
-        if not self.proved:
-            return (
-                f"The search stopped early: an order may score up to {self.gap:.4g} more than the best found {score}."
-            )
-        if self.count is None:
-            return f"The best fit to the answers is proved {score}, but the orders that share it could not be counted."
-        if self.count == 1:
-            return f"One order fits the answers best {score}."
-        number = f"{self.count:,}" if self.count < 10**15 else f"About {Decimal(self.count):.2e}"
-        return f"{number} orders fit the answers equally well, and no order fits them better {score}."
+        return words("best orders", self)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values, with the first 100 orders."""

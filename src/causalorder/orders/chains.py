@@ -13,9 +13,9 @@ from causalorder.scoring.trust import typical
 Sweep = Callable[[Indices, int, np.random.Generator], object]
 """Moves an order in place for about that many steps per variable."""
 
-CHAINS = 8
-_MIXED = 1.05
-_MOST_MOVES = 3e9
+CHAINS = 8  # enough to judge their agreement, and the error of their mean
+_MIXED = 1.05  # the usual limit on split R-hat
+_MOST_MOVES = 3e9  # some tens of seconds
 
 
 def weighted(margins: Matrix, beta: float, order: Indices, sweeps: int, rng: np.random.Generator) -> None:

@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 Key = TypeVar("Key", bound=Hashable)
 Other = TypeVar("Other", bound=Hashable)
 
-_BATCHES = 8
-_DRAWS = 10_000
-_MOST_PAIRS_COMPARED = 400_000_000
+_BATCHES = 8  # one for each chain
+_DRAWS = 10_000  # gives each share to half a point
+_MOST_PAIRS_COMPARED = 400_000_000  # about a second
 
 
 class Shares(dict[Key, float]):
@@ -46,7 +46,13 @@ class Shares(dict[Key, float]):
 
 
 class OrderDistribution(Displayable, ABC):
-    """A distribution over the orders of some variables. An order lists causes first."""
+    """A distribution over the orders of some variables. An order lists causes first.
+
+    Attributes:
+        complete: False if a search was cut short, so that some orders that belong here may be missing.
+    """
+
+    complete = True
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
@@ -70,6 +76,11 @@ class OrderDistribution(Displayable, ABC):
     def sampling_error(self) -> float:
         """The largest standard error in `precedence`; 0 when it is exact."""
         return self._precedence[1]
+
+    @property
+    def converged(self) -> bool:
+        """False if the orders had to be sampled by Markov chains, and those did not agree."""
+        return self._chains is None or self._chains.converged
 
     def sample(self, n: int, random_state: int | np.random.Generator | None = 0) -> list[tuple[str, ...]]:
         """Draw `n` orders, with replacement."""

@@ -11,8 +11,8 @@ from causalorder.runtime.compiled import kernel
 from causalorder.runtime.deadline import Deadline
 from causalorder.scoring.trust import typical
 
-_OPERATIONS_PER_CALL = 4_000_000
-_NEGLIGIBLE = -30.0
+_OPERATIONS_PER_CALL = 4_000_000  # keeps Ctrl-C and the time limit prompt
+_NEGLIGIBLE = -30.0  # a log weight this far below the best is never drawn, so its exponential is spared
 
 
 def shuffle(margins: Matrix, order: Indices, beta: float, moves: int, rng: np.random.Generator) -> float:

@@ -21,8 +21,8 @@ Scores: TypeAlias = PairScores | pd.DataFrame
 Indices = NDArray[np.int64]
 Matrix = NDArray[np.float64]
 
-_ROUNDING = 1e-13
-_SATURATED = 1e-10
+_ROUNDING = 1e-13  # of a float's sum, for each variable and unit of score
+_SATURATED = 1e-10  # a probability this near to 0 or 1 says no more than 0 or 1 does
 
 
 @dataclass(frozen=True)

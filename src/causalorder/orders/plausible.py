@@ -17,12 +17,13 @@ from causalorder.orders.margins import Indices, Matrix, Problem, Scores, first_g
 from causalorder.orders.weighted import WeightedOrders
 from causalorder.runtime.arguments import checked_number
 from causalorder.runtime.deadline import Deadline, OutOfBudget
+from causalorder.runtime.display import words
 from causalorder.scoring import trust
 
 if TYPE_CHECKING:
     from causalorder.orders.chains import Chains
 
-_NEGLIGIBLE = 1e-9
+_NEGLIGIBLE = 1e-9  # moves no printed digit, and spares most of a million sets
 
 
 def plausible_orders(
@@ -66,17 +67,10 @@ class PlausibleOrders(OrderDistribution):
         self.sharpness = sharpness
         self.exact = len(problem.names) <= limits.exactly_weighted
         self._sampler = None if self.exact else _mixed_chains(problem, sharpness, deadline)
-        self.converged = self._sampler is None or self._sampler.converged
 
     def summary(self) -> str:
         """How the distribution was found, in a sentence."""
-        if self.exact:
-            how = "summed exactly"
-        elif self.converged:
-            how = f"sampled, with a standard error of at most {self.sampling_error:.3f} on each share"
-        else:
-            how = f"sampled, but the chains did not agree, so shares may be off by more than {self.sampling_error:.2f}"
-        return f"All orders, weighted by their fit to the answers (sharpness {self.sharpness:.3g}), {how}."
+        return words("plausible orders", self)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values."""

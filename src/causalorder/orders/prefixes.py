@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import overload
 from numpy.typing import NDArray
 
 from causalorder.orders.margins import Indices, Matrix
@@ -26,11 +27,10 @@ from causalorder.runtime.compiled import kernel
 from causalorder.runtime.deadline import Deadline, OutOfBudget
 
 Array = NDArray[Any]
-_lowest_bit: Any = trailing_zeros
 
-_OPERATIONS_PER_CALL = 20_000_000
-_RECENT = 20
-_MOST_STEPS_IN_A_LAYER = 10_000_000
+_OPERATIONS_PER_CALL = 20_000_000  # keeps Ctrl-C and the time limit prompt
+_RECENT = 20  # looking further back along a prefix costs more than it prunes
+_MOST_STEPS_IN_A_LAYER = 10_000_000  # some hundred megabytes
 
 
 @dataclass(frozen=True)
@@ -155,6 +155,15 @@ def _best_steps(layers: list[tuple[Array, Array]]) -> tuple[Array, NDArray[np.bo
         unplaced = later[first]
         unplaced[np.arange(len(first)), variables[first]] = True
     return np.concatenate(appended), np.concatenate(then_unplaced)
+
+
+def _lowest_bit(word: np.int64) -> int:
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+@overload(_lowest_bit)
+def _lowest_bit_in_one_instruction(word):  # type: ignore[no-untyped-def]  # numba compares the two signatures
+    return lambda word: trailing_zeros(word)
 
 
 @kernel

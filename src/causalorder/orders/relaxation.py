@@ -19,9 +19,9 @@ from causalorder.runtime.compiled import kernel
 from causalorder.runtime.deadline import Deadline
 from causalorder.scoring.trust import typical
 
-_SWEEPS_PER_ROUND = 20
-_OPERATIONS_PER_CALL = 30_000_000
-_OVER_RELAXATION = 1.5
+_SWEEPS_PER_ROUND = 20  # between two searches for new cycles, which cost about as much
+_OPERATIONS_PER_CALL = 30_000_000  # keeps Ctrl-C and the time limit prompt
+_OVER_RELAXATION = 1.5  # speeds the ascent, and must stay below 2
 
 
 @dataclass(frozen=True)

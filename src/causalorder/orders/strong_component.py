@@ -20,11 +20,11 @@ from causalorder.orders.relaxation import Prices, Relaxation
 from causalorder.runtime import progress
 from causalorder.runtime.deadline import Deadline, OutOfBudget
 
-_BYTES_FOR_A_LAYER = 600_000_000
-_PROMISING_SHARE_OF_GAP = 0.08
-_ALWAYS_WORTH_TRYING = 64
-_WIDEST_CHART = 1_000_000
-_LONG_ANNEAL = 20_000
+_BYTES_FOR_A_LAYER = 600_000_000  # keeps the search within a laptop's memory
+_PROMISING_SHARE_OF_GAP = 0.08  # if a narrow search covers less, the widest will not finish either
+_ALWAYS_WORTH_TRYING = 64  # up to here a set is one machine word, and the widest search is cheap
+_WIDEST_CHART = 1_000_000  # more steps than this could not be counted over
+_LONG_ANNEAL = 20_000  # sweeps; with no proof in reach, the time goes to a better order
 
 
 class StrongComponent:

@@ -11,8 +11,8 @@ from causalorder.numerics import bitsets
 from causalorder.orders.counting import Counts, Cut, race
 from causalorder.runtime.deadline import Deadline, OutOfBudget
 
-_MOST_SETS = 300_000
-_MOST_TERMS = 5_000_000
+_MOST_SETS = 300_000  # a few seconds; sampling is quicker beyond
+_MOST_TERMS = 5_000_000  # likewise
 
 
 def predecessor_shares(counts: Counts, v: int) -> dict[int, float]:

@@ -1,12 +1,15 @@
-"""What a page is made of. Every string here is plain text; only the templates make markup."""
+"""What a page is made of. Every string here is plain text; the templates and the terminal each render it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from matplotlib.figure import Figure
+from causalorder.runtime.audience import phrase
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -95,11 +98,9 @@ class Page:
     models: Sequence[str] = field(default_factory=tuple)
 
 
-def first_of(shown: int, total: int, what: str, where: str) -> str:
-    """The sentence for a list that was cut short, or nothing if it is whole."""
-    return f"These are the first {shown:,} of {total:,} {what}; {where} gives them all." if total > shown else ""
-
-
-def joined(*sentences: str) -> str:
-    """The sentences that are not empty, as a paragraph."""
-    return " ".join(filter(None, sentences))
+def first_of(shown: int, total: int, what: str, in_python: str, in_terminal: str = "--json") -> str:
+    """The sentence for a list that was cut short, with where to get the rest; or nothing if it is whole."""
+    if total <= shown:
+        return ""
+    rest = phrase(python=f"; {in_python} gives them all", terminal=f"; {in_terminal} gives them all")
+    return f"These are the first {shown:,} of {total:,} {what}{rest}."

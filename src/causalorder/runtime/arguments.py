@@ -1,10 +1,35 @@
-"""Checks on numerical settings."""
+"""Checks on settings."""
 
+import functools
+import inspect
 import math
+from collections.abc import Callable, Mapping
+from dataclasses import fields
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from causalorder.errors import InputError
+from causalorder.runtime.names import require_known
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def suggests_keywords(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Answer a misspelt keyword with the nearest one. The function's signature stays as it is."""
+    known = list(inspect.signature(function).parameters)
+
+    @functools.wraps(function)
+    def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+        require_known(keywords, known, "The option", f"those of {function.__name__}")
+        return function(*arguments, **keywords)
+
+    return checked
+
+
+def settings_among(arguments: Mapping[str, Any], kind: type[Result]) -> Result:
+    """The dataclass `kind`, from a function's `arguments`, among which is each of its fields."""
+    return kind(**{field.name: arguments[field.name] for field in fields(kind)})  # type: ignore[arg-type]
 
 
 def checked_number(name: str, value: Any, low: float, high: float = math.inf, *, inclusive: bool = True) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from causalorder.errors import InputError
 
-MAX_VARIABLES = 2000
+MAX_VARIABLES = 2000  # every engine holds matrices of all pairs
 
 
 def checked_names(labels: Iterable[object], where: str) -> tuple[str, ...]:

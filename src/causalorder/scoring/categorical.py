@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.data.encoding import indicators
 from causalorder.data.table import DataTable
 from causalorder.numerics.arrays import Flags, Floats, Indices
 from causalorder.numerics.logistic import fit_logistic
@@ -73,7 +74,7 @@ class Categories:
             shared = model.gram[chosen]
             precision = np.linalg.inv(shared[:, chosen] + SINGULAR * np.eye(len(shared)))
             spread = np.maximum(1 - (shared * (precision @ shared)).sum(axis=0), 1e-6)
-            observed = self.codes[child] == np.arange(1, classes + 1)[:, None]
+            observed = indicators(self.codes[child], classes + 1, without_first=True)
             slopes = (observed - fitted) @ model.values.T
             effects = -2 * (slopes * np.linalg.solve(information, slopes)).sum(axis=0) / spread
             weights = coefficients[:, 1:]

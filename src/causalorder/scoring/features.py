@@ -10,17 +10,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from causalorder.data.encoding import contrasts
 from causalorder.data.table import DataTable
 from causalorder.errors import InputError
 from causalorder.numerics.arrays import Floats, Indices
 from causalorder.numerics.splines import Curve
 
-SAMPLE_ROWS = 10_000
-MAX_FEATURES = 10_000
-_CELLS_IN_A_BLOCK = 1 << 21
+SAMPLE_ROWS = 10_000  # enough for knots and for the shape of noise
+MAX_FEATURES = 10_000  # their covariance takes 800 MB
+_CELLS_IN_A_BLOCK = 1 << 21  # bounds memory, whatever the number of rows
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Features:
             )
 
         def features(rows: DataTable) -> Floats:
-            plain = [_contrasts(rows.codes(n)) if n in rows.labels else rows.numbers(n)[None] for n in rows.names]
+            plain = [contrasts(rows.codes(n)) if n in rows.labels else rows.numbers(n)[None] for n in rows.names]
             return np.concatenate([*plain, *(spline(plain[i][0]) for i, spline in splines.items())])
 
         kept = table if table.discrete.any() else sample
@@ -109,14 +109,3 @@ def sample_of(table: DataTable) -> DataTable:
     key = table.frame.to_numpy(dtype=np.float64) @ np.array([1 / spreads[name] for name in table.columns])
     ranks = (np.arange(SAMPLE_ROWS) + 0.5) * table.n_rows / SAMPLE_ROWS
     return table.take(np.sort(np.argsort(key)[ranks.astype(np.int64)]))
-
-
-def _contrasts(codes: NDArray[np.intp]) -> Floats:
-    """Each level against all the more frequent ones. These are uncorrelated."""
-    counts = np.bincount(codes)
-    if len(counts) < 2:
-        return np.zeros((1, len(codes)))
-    by_count = np.argsort(-counts, kind="stable")
-    counts, rank = counts[by_count], np.argsort(by_count)
-    level = np.arange(1, len(counts))[:, None]
-    return ((rank == level) - (rank < level) * (counts[1:] / np.cumsum(counts)[:-1])[:, None])[:, codes]

@@ -7,15 +7,13 @@ The sharpness is ``STRENGTH * coherence / (variables * span)``.
 - `span` makes units irrelevant. For votes it is the range of the scores, since a small margin is then mostly sampling
   noise. Probabilities have none, so theirs is the largest margin, and a timid model is read on its own scale.
 - `coherence` is 1 when the answers are transitive, and falls towards 0 as they cycle as often as coin flips would.
-
-`STRENGTH` was chosen on gpt-4.1-nano's recorded answers.
 """
 
 import numpy as np
 
 from causalorder.numerics.arrays import Floats
 
-STRENGTH = 45.0
+STRENGTH = 45.0  # chosen on gpt-4.1-nano's recorded answers
 _MOST_VOTES = 100
 """Nobody samples more replies for a pair, and finer fractions are met by chance."""
 _LEAST_SPAN = 0.25

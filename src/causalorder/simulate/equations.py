@@ -18,10 +18,10 @@ from causalorder.runtime.names import require_known
 
 Floats = NDArray[np.float64]
 
-MAX_CELLS = 500_000_000
+MAX_CELLS = 500_000_000  # 4 GB
 _CURVES: dict[str, Callable[[Floats], Floats]] = {"sin": np.sin, "cos": np.cos, "square": np.square}
-_CALIBRATION_ROWS = 20_000
-_INTERVENTION_ROWS = 200_000
+_CALIBRATION_ROWS = 20_000  # gives each standard deviation to half a percent
+_INTERVENTION_ROWS = 200_000  # so that the truth is far more exact than any estimate
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from causalorder.ask.calls import Reply, Request
 from causalorder.ask.inference.tree import USUAL_SIZES, Sizes, Slots, TokenTree
 from causalorder.runtime.pretrained import context_length, opens_thinking
 
-_MOST_ROWS = 32
+_MOST_ROWS = 32  # a processor gains nothing from wider passes
 _GUESSING_PASS = 48  # guesses fill a pass up to this many tokens
-_MOST_GUESSES = 7
+_MOST_GUESSES = 7  # tokens guessed ahead; a longer guess is seldom right to its end
 _ECHO = 3  # the tokens that must have stood together before for their sequel to be guessed
 
 
@@ -75,7 +75,7 @@ def generated(
     in_batches = written_in_batches(model, [draft for draft in drafts if draft.size > packable], ends, context)
     for draft in chain(in_tree, in_batches):
         opened = opens_thinking(tokenizer, draft.prompt)
-        yield draft.position, Reply("<think>" * opened + tokenizer.decode(draft.tokens), str(draft.finish))
+        yield draft.position, Reply(("<think>" if opened else "") + tokenizer.decode(draft.tokens), str(draft.finish))
 
 
 def written_in_tree(model: Any, drafts: Sequence[Draft], sizes: Sizes = USUAL_SIZES) -> Iterator[Draft]:

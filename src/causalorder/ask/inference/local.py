@@ -15,11 +15,11 @@ from causalorder.runtime.pretrained import chosen_device, context_length, load_p
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 EMBEDDED_NOTICE = (
     "SmolLM2-1.7B is a small starter model: its best orders reversed 8 of 67 edges on 11 published graphs and 20 of "
-    "142 on 4 others. For real work choose a stronger one with --model ollama:NAME, openai:NAME or hf:NAME."
+    "142 on 4 others. For real work choose a stronger one as the model: ollama:NAME, openai:NAME or hf:NAME."
 )
-_ALTERNATIVES = 10
-_PROMPTS_AT_ONCE = 4096
-_THINKING_ROOM = 2048
+_ALTERNATIVES = 10  # enough for the spellings of Yes and No
+_PROMPTS_AT_ONCE = 4096  # bounds the tokenised prompts in memory
+_THINKING_ROOM = 2048  # less than a server gets, since a processor writes slowly
 
 
 class LocalModel:

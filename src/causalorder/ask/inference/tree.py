@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from transformers import DynamicCache
 
 from causalorder.errors import ModelError
+from causalorder.runtime.audience import option
 
 Slots = NDArray[np.intp]
 
@@ -92,7 +93,9 @@ class TokenTree:
             **{_cache_argument(model): self._pool},
         ).logits[0]
         if logits.isnan().any():  # no mask hides NaN, so it would spread to every later path
-            raise ModelError(f"The model's sums overflow in {model.dtype}; try --precision float32, or another model.")
+            raise ModelError(
+                f"The model's sums overflow in {model.dtype}; set {option('precision')} to float32, or another model."
+            )
         return logits
 
     def keep(self, paths: Iterable[Slots] = ()) -> None:

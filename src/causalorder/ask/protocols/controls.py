@@ -5,9 +5,10 @@ from typing import Any
 from causalorder.ask.protocols.direct import Questions, ask_in_wordings
 from causalorder.ask.session import Session
 from causalorder.errors import ModelError
+from causalorder.runtime.audience import phrase
 
-PASS_MARK = 0.75
-_VOTES = 6
+PASS_MARK = 0.75  # guessing reaches this about once in a hundred runs
+_VOTES = 6  # only each pair's direction is needed, not its score
 
 # Cause, then effect. Model-written, and apart from both the worked examples and the graphs that measure accuracy.
 CONTROL_PAIRS = (
@@ -72,5 +73,6 @@ def require_pass(model: str, controls: dict[str, Any]) -> None:
     if controls["accuracy"] < PASS_MARK:
         raise ModelError(
             f"{control_sentence(model, controls)}, below the {PASS_MARK:.0%} needed; "
-            "choose a stronger model, or go on regardless with --no-controls (controls=False)."
+            "choose a stronger model, or go on regardless with "
+            f"{phrase(python='controls=False', terminal='--no-controls')}."
         )

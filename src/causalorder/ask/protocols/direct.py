@@ -14,8 +14,8 @@ from causalorder.ask.protocols.wordings import WORDINGS, conversation
 from causalorder.ask.reading import probability_of_yes, vote
 from causalorder.ask.session import Session
 
-VOTES = 20
-_REASONING_TOKENS = 400
+VOTES = 20  # as in the paper
+_REASONING_TOKENS = 400  # a few sentences and the answer
 
 
 @dataclass(frozen=True)

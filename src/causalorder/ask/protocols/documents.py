@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from causalorder import io
 from causalorder.errors import InputError
+from causalorder.io.files import read_text
 from causalorder.runtime import progress
 
-PASSAGES_A_PAIR = 3
-MAX_BYTES = 500_000_000
+PASSAGES_A_PAIR = 3  # these fit a small model's context beside the examples
+MAX_BYTES = 500_000_000  # the index is held in memory
 _ENDINGS = (".txt", ".md", ".markdown", ".pdf")
 _PASSAGE = re.compile(r"\S.{0,599}(?:(?<=[.!?。])(?=\s|$|(?<=。))|$)|\S.{0,599}(?=\s)|\S.{0,599}")
 _PARAGRAPH = re.compile(r"(?:[^\S\n]*\S.*\n?)+")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # scripts that put no space between words
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W{_UNSPACED}]{{2,}})")
-_STEM_LETTERS = 6
+_STEM_LETTERS = 6  # joins most inflections of a word, without a stemmer for each language
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _passages(path: Path, name: str) -> Iterator[Passage]:
     if path.suffix.lower() == ".pdf":
         blocks = [(text, f"{name}, page {number}") for number, text in enumerate(_pages(path), 1)]
     else:
-        text, line, seen, blocks = io.read_text(path), 1, 0, []
+        text, line, seen, blocks = read_text(path), 1, 0, []
         for paragraph in _PARAGRAPH.finditer(re.sub(r"(?m)^[^\S\n]+", "", text)):
             line += paragraph.string.count("\n", seen, paragraph.start())
             seen = paragraph.start()

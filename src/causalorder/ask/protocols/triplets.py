@@ -28,7 +28,7 @@ _TASK = (
     "You draw causal graphs without cycles.{field} Reason briefly, then list the edges between <answer> tags, each as "
     "cause -> effect. A variable may have no edge; write none if there is no edge at all."
 )
-_REPLY_TOKENS = 300
+_REPLY_TOKENS = 300  # a short reason and three edges
 _ANSWER = re.compile(r"<answer>((?:(?!<answer>).)*?)</answer>", re.DOTALL | re.IGNORECASE)
 _ARROW = re.compile(r"\b([ABC])\b[^\w\n,;>]*(?:->|→)\W*?(?=([ABC])\b)")
 

@@ -9,7 +9,7 @@ from typing import Any
 from causalorder.ask.calls import THINKING_ROOM, Reply, Request, without_system_role
 from causalorder.ask.reading import has_thinking, visible_text
 
-_LEAST_ROOM = 1024
+_LEAST_ROOM = 1024  # with less, a reasoning model cannot finish, so the fault lies elsewhere
 _TOO_LONG = re.compile(r"context|too large|too long|at most|maximum")
 _ABOUT_THINKING = re.compile(r"reasoning|think")
 _NO_SYSTEM_ROLE = re.compile(r"system|developer instruction|roles must alternate")

@@ -13,13 +13,14 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from causalorder import __version__
 from causalorder.errors import InputError
 from causalorder.runtime import progress
+from causalorder.runtime.audience import option
 
 if TYPE_CHECKING:
     from urllib3 import PoolManager
 
 OPENAI_URL = "https://api.openai.com/v1"
-_LARGEST_REPLY = 32_000_000
-_SECONDS_TO_CONNECT = 10.0
+_LARGEST_REPLY = 32_000_000  # far beyond any chat reply; it bounds memory if the address is something else
+_SECONDS_TO_CONNECT = 10.0  # a wrong address should fail long before a slow reply does
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Endpoint:
         if parts.username or parts.password or any(name != "api-version" for name, _ in parse_qsl(parts.query)):
             raise InputError(
                 "The base URL may hold no password and no parameter but api-version; "
-                "put the key in an environment variable and name that with --api-key-env."
+                f"put the key in an environment variable and name that with {option('api_key_env')}."
             )
         self._parts = parts
         path = parts.path.rstrip("/").removesuffix("/chat/completions")
@@ -104,7 +105,9 @@ class Endpoint:
         key = os.environ.get(variable, "").strip()
         if not key:
             # People paste the key itself here, so only what looks like a variable's name is repeated.
-            named = variable if variable.isidentifier() and variable.isupper() else "that --api-key-env names"
+            named = (
+                variable if variable.isidentifier() and variable.isupper() else f"that {option('api_key_env')} names"
+            )
             raise InputError(f"The environment variable {named} is not set; put the key for {self.address} in it.")
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"The key in {variable} has a line break or an odd character; copy it again.")

@@ -22,19 +22,20 @@ from causalorder.ask.servers.responses import Fault, understood
 from causalorder.ask.store import AnswerStore
 from causalorder.errors import ModelError
 from causalorder.runtime import progress
+from causalorder.runtime.audience import option
 from causalorder.runtime.deadline import Deadline
 
-FIRST_PAUSE = 0.5
-_LONGEST_PAUSE = 30.0
+FIRST_PAUSE = 0.5  # seconds; it doubles with each try
+_LONGEST_PAUSE = 30.0  # limits on calls are mostly by the minute
 _TRIES_TO_REACH = 3  # a server that has never answered: a second or two
 _TRIES_IN_AN_OUTAGE = 9  # about a minute and a half
-_SECONDS_UNDER_A_LIMIT = 3600.0
-_SECONDS_TO_LAND = 5.0
-_MOST_DIALECTS = 12
+_SECONDS_UNDER_A_LIMIT = 3600.0  # a longer wait is a daily quota, and is better left to a later run
+_SECONDS_TO_LAND = 5.0  # after Ctrl-C: long enough to keep most replies that are paid for
+_MOST_DIALECTS = 12  # more changes than a request has settings means going in circles
 
 _FIXES = {
     "credit": "says that the credit or quota is spent ({}); top it up and run again, which asks only what is missing",
-    "key": "refused access ({}); put a valid key in an environment variable and name it with --api-key-env",
+    "key": "refused access ({}); put a valid key in an environment variable and name it with {key_option}",
     "missing": "has no such model or route ({}); check the model's name, and that the base URL ends in /v1 or the like",
     "moved": "redirects elsewhere ({}), and redirects are not followed; give the final address as the base URL",
     "untrusted": "shows a certificate that is not trusted ({}); check the address, or add its issuer to the system",
@@ -58,6 +59,7 @@ class ServerModel:
         fixes: Mapping[str, str],
     ) -> None:
         self.name, self.fixes = name, _FIXES | dict(fixes)
+        self.key_option = option("api_key_env")  # worded here, as the threads that meet faults know no audience
         self.served_name = name.partition(":")[2]
         self.identity = f"{self.served_name} at {endpoint.address}"
         self.endpoint = endpoint
@@ -209,5 +211,5 @@ class _Batch:
     def _final(self, fault: Fault) -> ModelError:
         reason = f"{fault.status}: {fault.message}" if fault.status >= 300 else fault.message
         address = self._model.endpoint.address
-        fixes = self._model.fixes
-        return ModelError(f"The server of {self._model.name} at {address} {fixes[fault.kind].format(reason)}.")
+        fix = self._model.fixes[fault.kind].format(reason, key_option=self._model.key_option)
+        return ModelError(f"The server of {self._model.name} at {address} {fix}.")

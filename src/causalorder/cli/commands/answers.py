@@ -20,7 +20,8 @@ def answers(
 
     from causalorder import io
     from causalorder.ask import answers_in, stored_answers
-    from causalorder.cli.views.asking import show_answers
+    from causalorder.cli.rendering import show_sections
+    from causalorder.report.pages.replies import record_section
 
     if scores is None:
         records = stored_answers(first, second, store=store)
@@ -29,4 +30,4 @@ def answers(
     if as_json:
         terminal.say_json({"answers": [asdict(record) for record in records]})
     else:
-        show_answers(records)
+        show_sections(map(record_section, records))

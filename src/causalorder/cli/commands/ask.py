@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from causalorder.cli import options
+from causalorder.cli import options, terminal
 from causalorder.cli.model_options import Asking, DryRun, with_model_options
 
 
@@ -25,14 +25,17 @@ def ask(
     """Ask a language model which variable causes which, and score every ordered pair."""
     from causalorder import io
     from causalorder.ask import ask_pairs, plan_asking, store_path
-    from causalorder.cli.views import asking as views
+    from causalorder.cli.replacing import check_replaceable
+    from causalorder.cli.score_files import deliver_scores
+    from causalorder.io.files import check_outputs
+    from causalorder.io.scores import check_scores_name
 
-    io.check_outputs([output], [variables, knowledge, store_path(asking["store"])])
-    io.check_scores_name(output)
-    io.check_replaceable(output, "scores")
+    check_outputs([output], [variables, knowledge, store_path(asking["store"])])
+    check_scores_name(output)
+    check_replaceable(output, "scores")
     described, known = io.read_variables(variables), options.knowledge_from(knowledge)
     if dry_run:
-        views.show_plan(plan_asking(described, knowledge=known, **asking), as_json=as_json)
+        terminal.deliver(plan_asking(described, knowledge=known, **asking), as_json=as_json)
         return
     scores = ask_pairs(described, knowledge=known, **asking)
-    views.deliver_scores(scores, output, as_json=as_json, knowledge_file=knowledge or variables)
+    deliver_scores(scores, output, as_json=as_json, knowledge_file=knowledge or variables)

@@ -79,17 +79,20 @@ def circuit(
     """Find the attention heads that do a task, and test them by activation patching."""
     from causalorder import io
     from causalorder.circuits import find_circuits
-    from causalorder.cli.views.circuits import show_circuits
+    from causalorder.cli.rendering import show
+    from causalorder.cli.replacing import check_replaceable
+    from causalorder.io.files import check_outputs
+    from causalorder.io.graphs import graph_format
 
     tasks, methods = _sorted_words(tasks or [], methods or [], more or [])
     if output is not None and len(tasks) * len(methods) > 1:
         raise InputError("--output writes one graph; give one task and one method, or use --json.")
-    io.check_outputs([output, plot, report], [*map(Path, tasks), reference, second_template, knowledge])
-    io.check_replaceable(output, "a graph")
+    check_outputs([output, plot, report], [*map(Path, tasks), reference, second_template, knowledge])
+    check_replaceable(output, "a graph")
     if output is not None:
-        io.graph_format(output)
+        graph_format(output)
     if plot is not None:
-        from causalorder.report import figure_format
+        from causalorder.report.presenter import figure_format
 
         figure_format(plot)
     found = find_circuits(
@@ -118,7 +121,7 @@ def circuit(
     if as_json:
         terminal.say_json(found.to_dict())
     else:
-        show_circuits(found)
+        show(found)
     if output is not None:
         io.write_graph(found[0].causal_graph_, output)
     if plot is not None:

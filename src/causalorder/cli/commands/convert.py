@@ -22,10 +22,13 @@ def convert(
 ) -> None:
     """Write a graph in another format."""
     from causalorder import io
+    from causalorder.cli.replacing import check_replaceable
+    from causalorder.io.files import check_outputs
+    from causalorder.io.graphs import graph_format
 
-    io.check_outputs([output], [source])
-    io.check_replaceable(output, "a graph")
-    chosen = io.graph_format(output, format)
+    check_outputs([output], [source])
+    check_replaceable(output, "a graph")
+    chosen = graph_format(output, format)
     graph = io.read_graph(source)
     io.write_graph(graph, output, chosen)
     terminal.tell(f"Wrote {output} ({chosen}) with {len(graph.nodes):,} nodes and {len(graph.edges):,} edge(s).")

@@ -70,11 +70,15 @@ def discover(
 ) -> None:
     """Learn a causal graph from data, alone or together with a model's scores."""
     from causalorder import io
-    from causalorder.cli.views.discovery import show_graph
+    from causalorder.cli.rendering import show
+    from causalorder.cli.replacing import check_replaceable
+    from causalorder.data.schema import Schema
+    from causalorder.io.files import check_outputs
     from causalorder.io.graphs import graph_format
+    from causalorder.io.tables import read_schema
 
-    io.check_outputs([output, report], [data, scores, knowledge])
-    io.check_replaceable(output, "a graph")
+    check_outputs([output, report], [data, scores, knowledge])
+    check_replaceable(output, "a graph")
     if output is not None:
         graph_format(output)
     if bootstrap is None and (jobs is not None or scheduler is not None):
@@ -98,25 +102,25 @@ def discover(
     )
     if chosen and known:
         # Reading the knowledge's columns too catches a misspelt name before it is dropped as not chosen.
-        frame, known = io.read_table(data, [*chosen, *known.names])[chosen], known.restricted_to(chosen)
+        schema, known = Schema(io.read_table(data, [*chosen, *known.names])[chosen]), known.restricted_to(chosen)
     elif answers and not chosen:
         declared = options.names_from([*(discrete or ()), *(continuous or ())])
-        frame = io.read_table_for(data, [*answers.names, *(known.names if known else ()), *declared])
+        schema = read_schema(data, [*answers.names, *(known.names if known else ()), *declared])
     else:
-        frame = io.read_table(data, chosen or None)
+        schema = Schema(io.read_table(data, chosen or None))
     learner.set_params(
         knowledge=known, column_types=_types(options.names_from(discrete), options.names_from(continuous))
     )
     if bootstrap is None:
-        learner.fit(frame)
+        learner.fit(schema)
     else:
-        learner.bootstrap(frame, bootstrap, random_state=seed, n_jobs=jobs, scheduler=scheduler)
+        learner.bootstrap(schema, bootstrap, random_state=seed, n_jobs=jobs, scheduler=scheduler)
     if output is not None:
         io.write_graph(learner.causal_graph_, output)
     if as_json:
         terminal.say_json(learner.to_dict())
     else:
-        show_graph(learner)
+        show(learner)
     if report is not None:
         learner.report(report)
 

@@ -7,7 +7,6 @@ import typer
 
 from causalorder.cli import options, terminal
 from causalorder.cli.effect_options import Outcome, Treatment, with_estimator_options
-from causalorder.cli.views.effects import show_analysis
 
 
 @with_estimator_options
@@ -29,15 +28,18 @@ def effect(
 ) -> None:
     """Estimate an effect, allowing for doubt about the causal order. Give scores, knowledge or a graph."""
     from causalorder import io
-    from causalorder.effects import analyse_effect
+    from causalorder.cli.rendering import show
+    from causalorder.effects import Method, analyse_effect
+    from causalorder.io.files import check_outputs
+    from causalorder.io.tables import read_schema
 
-    io.check_outputs([report], [data, scores, knowledge, graph])
+    check_outputs([report], [data, scores, knowledge, graph])
     answers, known = None if scores is None else io.read_scores(scores), options.knowledge_from(knowledge)
     drawn = None if graph is None else io.read_graph(graph)
-    used = [treatment, outcome, estimation["cluster"], estimation["weights"]]
+    used = [str(treatment), str(outcome), *Method(**estimation).design_columns]
     used += [*(answers.names if answers else ()), *(known.names if known else ()), *(drawn.nodes if drawn else ())]
     analysis = analyse_effect(
-        io.read_table_for(data, used),
+        read_schema(data, used),
         treatment=str(treatment),
         outcome=str(outcome),
         scores=answers,
@@ -50,6 +52,6 @@ def effect(
     if as_json:
         terminal.say_json(analysis.to_dict())
     else:
-        show_analysis(analysis)
+        show(analysis)
     if report is not None:
         analysis.report(report)

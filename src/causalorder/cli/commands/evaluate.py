@@ -1,7 +1,7 @@
 """`causalorder evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -40,13 +40,14 @@ def evaluate(
     asking: Asking,
 ) -> None:
     """Score a model, or recorded answers, on graphs that are known. This is how to choose a model."""
+    from causalorder.ask import AskingOptions
     from causalorder.evaluate import evaluate_model
 
     result = evaluate_model(
         graphs or None,
         recorded=recorded,
         match=match,
-        asking=asking,
+        asking=cast(AskingOptions, asking),
         triplets=bool(asking["model"]) if triplets is None else triplets,
         mechanisms=("linear", "nonlinear") if data else (),
         n_rows=rows,

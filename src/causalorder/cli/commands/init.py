@@ -20,13 +20,15 @@ def init(
 ) -> None:
     """Write a variables table for your data, to fill in with descriptions and tiers."""
     from causalorder import io
+    from causalorder.io.files import check_outputs
+    from causalorder.io.variables import variables_template
 
-    io.check_outputs([output], [data])
+    check_outputs([output], [data])
     if output.is_file() and not force:
         raise InputError(
             f"{output} exists and may hold your descriptions; choose another name with -o, or add --force."
         )
-    table = io.variables_template(data, options.names_from(columns) or None)
+    table = variables_template(data, options.names_from(columns) or None)
     io.write_table(table, output)
     blank = int((table["description"] == "").sum())
     terminal.say(f"Wrote {output} with {len(table):,} variables, {len(table) - blank:,} of them described by labels.")

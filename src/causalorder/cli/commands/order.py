@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from causalorder.cli import options, terminal
-from causalorder.cli.views import orders as views
 
 if TYPE_CHECKING:
     from causalorder.orders import BestOrders
 
 Pair = tuple[str, str] | None
 
-_MOST_VARIABLES_IN_DETAIL = 100
+_MOST_VARIABLES_IN_DETAIL = 100  # beyond this, finding what the orders overrule can take longer than the orders
 
 
 def order(
@@ -38,8 +37,11 @@ def order(
 ) -> None:
     """Find every causal order that best fits a table of pair scores."""
     from causalorder import io, orders
+    from causalorder.cli.rendering import chain, show_sections
+    from causalorder.io.files import check_outputs
+    from causalorder.report.pages.orders import OrdersView
 
-    io.check_outputs([report], [scores, knowledge])
+    check_outputs([report], [scores, knowledge])
     best = orders.optimal_orders(
         io.read_scores(scores), options.knowledge_from(knowledge), time_limit, quick_start=True
     )
@@ -51,23 +53,23 @@ def order(
     if identify:
         test = orders.identify(orders.dense_mpdag(best.scores, best.knowledge), *identify)
         verdict = "Not identified: " if test.status == "unidentified" else "Identified: "
-        asked["identification"] = asdict(test) | {"adjustment": sorted(test.adjustment)}, verdict + test.reason
+        asked["identification"] = test.to_dict(), verdict + test.reason
     if consistent_with:
-        given = io.split_names(consistent_with)
+        given = options.split_names(consistent_with)
         loose, strict = (orders.is_consistent(best.scores, given, strictly=strictly) for strictly in (False, True))
         verdict = "strictly consistent" if strict else "consistent, but not strictly," if loose else "not consistent"
         asked["consistency"] = {"consistent": loose, "strictly": strict}, f"The scores are {verdict} with that order."
     if sample:
         drawn = best.sample(sample, seed)
-        asked["sample"] = drawn, "\n".join(["Drawn uniformly:", *(f"  {views.chain(one)}" for one in drawn)])
+        asked["sample"] = drawn, "\n".join(["Drawn uniformly:", *(f"  {chain(one)}" for one in drawn)])
     if as_json:
         details = _details(best) if explain or len(best.names) <= _MOST_VARIABLES_IN_DETAIL else {}
         pairs = _pairs(best) if explain else {}
         terminal.say_json(best.to_dict() | {key: value for key, (value, _) in asked.items()} | details | pairs)
     else:
-        views.show_orders(best, in_detail=explain or len(best.names) <= _MOST_VARIABLES_IN_DETAIL)
-        if explain:
-            views.show_pairs(best)
+        view = OrdersView(best)
+        sections = view.text(in_detail=explain or len(best.names) <= _MOST_VARIABLES_IN_DETAIL)
+        show_sections([*sections, view.every_pair()] if explain else sections)
         for _, sentence in asked.values():
             terminal.say(f"\n{sentence}")
     if report:
@@ -85,7 +87,10 @@ def _details(best: "BestOrders") -> dict[str, Any]:
 
 
 def _pairs(best: "BestOrders") -> dict[str, Any]:
-    graphs = {key: [edge.to_dict() for edge in graph.edges] for key, graph in views.abstractions(best).items()}
+    from causalorder.report.pages.orders import OrdersView
+
+    abstractions = OrdersView(best).abstractions()
+    graphs = {key: [edge.to_dict() for edge in graph.edges] for key, graph in abstractions.items()}
     return graphs | {
         "overruled": [asdict(answer) for answer in best.overruled()],
         "precedence": best.precedence().to_dict("index"),

@@ -19,9 +19,12 @@ def pool(
     """Average the scores of several models, runs or people."""
     from causalorder import io
     from causalorder.ask import pool_scores
-    from causalorder.cli.views.asking import deliver_scores
+    from causalorder.cli.replacing import check_replaceable
+    from causalorder.cli.score_files import deliver_scores
+    from causalorder.io.files import check_outputs
+    from causalorder.io.scores import check_scores_name
 
-    io.check_outputs([output], scores)
-    io.check_scores_name(output)
-    io.check_replaceable(output, "scores")
+    check_outputs([output], scores)
+    check_scores_name(output)
+    check_replaceable(output, "scores")
     deliver_scores(pool_scores(map(io.read_scores, scores), weights=weight or None), output, as_json=as_json)

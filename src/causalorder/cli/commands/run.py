@@ -1,14 +1,13 @@
 """`causalorder run`: the main job."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
 from causalorder.cli import options, terminal
 from causalorder.cli.effect_options import Outcome, Treatment, with_estimator_options
 from causalorder.cli.model_options import Asking, DryRun, with_model_options
-from causalorder.cli.views.study import show_study
 
 
 @with_estimator_options
@@ -43,34 +42,39 @@ def run(
 ) -> None:
     """Ask a model which variable causes which, find the best causal orders, and estimate an effect."""
     from causalorder import io
-    from causalorder.ask import plan_asking, store_path
-    from causalorder.cli.views.asking import show_plan
+    from causalorder.ask import AskingOptions, plan_asking, store_path
+    from causalorder.cli.rendering import show
+    from causalorder.cli.replacing import check_replaceable
+    from causalorder.effects import EstimationOptions, Method
     from causalorder.io import labelled
+    from causalorder.io.files import check_outputs
+    from causalorder.io.scores import check_scores_name
+    from causalorder.io.tables import read_schema
     from causalorder.study import check_study, run_study
 
-    io.check_outputs([output, report], [variables, data, knowledge, scores, store_path(asking["store"])])
-    io.check_scores_name(output)
-    io.check_replaceable(output, "scores")
+    check_outputs([output, report], [variables, data, knowledge, scores, store_path(asking["store"])])
+    check_scores_name(output)
+    check_replaceable(output, "scores")
     described = io.read_variables(variables, options.names_from(columns) or None)
     known = options.knowledge_from(knowledge)
     if data is None and variables.suffix.lower() in labelled.FORMATS:
         data = variables
-    used = [*described.names, estimation["cluster"], estimation["weights"]]
-    frame = None if data is None else io.read_table_for(data, used)
+    method = Method(**estimation)
+    schema = None if data is None else read_schema(data, [*described.names, *method.design_columns])
     answers = None if scores is None else io.read_scores(scores)
     if dry_run:
-        check_study(described, frame, treatment, outcome, known, answers, estimation, time_limit)
-        show_plan(plan_asking(described, knowledge=known, **asking), as_json=as_json)
+        check_study(described, schema, treatment, outcome, known, answers, method, time_limit)
+        terminal.deliver(plan_asking(described, knowledge=known, **asking), as_json=as_json)
         return
     study = run_study(
         described,
-        frame,
+        schema,
         treatment=treatment,
         outcome=outcome,
         knowledge=known,
         scores=answers,
-        asking=asking,
-        estimation=estimation,
+        asking=cast("AskingOptions", asking),
+        estimation=cast("EstimationOptions", estimation),
         learn_graph=graph,
         time_limit=time_limit,
         random_state=asking["seed"],
@@ -80,6 +84,6 @@ def run(
     if as_json:
         terminal.say_json(study.to_dict())
     else:
-        show_study(study)
+        show(study)
     if report is not None:
         study.report(report)

@@ -34,12 +34,14 @@ def simulate(
 ) -> None:
     """Simulate data from a DAG of yours or a random one, to try a method where the answer is known."""
     from causalorder import io
+    from causalorder.cli.replacing import check_replaceable
+    from causalorder.io.files import check_outputs
     from causalorder.io.graphs import graph_format
     from causalorder.simulate import random_dag, simulate
 
-    io.check_outputs([output, truth], [graph])
-    io.check_replaceable(output, "simulated data")
-    io.check_replaceable(truth, "a graph")
+    check_outputs([output, truth], [graph])
+    check_replaceable(output, "simulated data")
+    check_replaceable(truth, "a graph")
     if truth is not None:
         graph_format(truth)
     if graph is not None and variables is None and edges_per_variable is None:

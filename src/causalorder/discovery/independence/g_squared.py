@@ -18,7 +18,7 @@ from causalorder.runtime.compiled import kernel
 
 Counts = NDArray[np.uint32]
 
-MOST_LEVELS = 255
+MOST_LEVELS = 255  # a code and the mark for a blank fit one byte
 
 
 class GSquared(IndependenceTest):

@@ -16,10 +16,10 @@ from causalorder.data.table import DataTable
 from causalorder.discovery.independence.residuals import MOST_FEATURES, Matrix, Regression, ResidualTest, Rows
 from causalorder.errors import InputError
 
-_ADDITIVE_FEATURES = 10
-_JOINT_FEATURES = 100
-_MOST_ROWS = 200_000
-_MOST_CELLS = 200_000_000
+_ADDITIVE_FEATURES = 10  # enough for a smooth curve in one variable
+_JOINT_FEATURES = 100  # a test costs the square of this for each row
+_MOST_ROWS = 200_000  # each test reads every row
+_MOST_CELLS = 200_000_000  # 1.6 GB of features
 
 
 class Kernel(ResidualTest):

@@ -6,11 +6,13 @@ the products row by row and matched on three moments, so their variance may depe
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from causalorder.data.encoding import indicators
 from causalorder.data.table import COLLINEAR, DataTable
 from causalorder.discovery.independence.base import IndependenceTest, Questions
 
@@ -19,8 +21,8 @@ Matrix = NDArray[np.float64]
 
 Rows = NDArray[np.bool_] | slice
 
-MOST_FEATURES = 8
-_CACHED_CELLS = 1 << 24
+MOST_FEATURES = 8  # a test sums over pairs of these, and weaker ones add only noise
+_CACHED_CELLS = 1 << 24  # 134 MB
 
 
 def orthonormal(features: Matrix) -> Matrix:
@@ -68,12 +70,16 @@ class ResidualTest(IndependenceTest):
         """Residual features of a variable, whose own residuals are `left`."""
         raise NotImplementedError
 
+    @cached_property
+    def _codes(self) -> dict[str, NDArray[np.intp]]:
+        return {name: self._table.codes(name) for name in self._table.labels}
+
     def _values(self, variable: int, rows: Rows) -> Matrix:
         """An indicator for each category, or the standardised numbers."""
         name = self._table.names[variable]
+        if name in self._codes:
+            return indicators(self._codes[name][rows], len(self._table.labels[name])).astype(np.float64)
         numbers = self._table.numbers(name)[rows]
-        if name in self._table.labels:
-            return (numbers == np.array(sorted(self._table.labels[name]))[:, None]) * 1.0
         return (numbers[None] - numbers.mean()) / (numbers.std() or 1.0)
 
     def _p_value(self, x: int, y: int, given: list[int]) -> float:

@@ -4,16 +4,20 @@ A category enters as an indicator for each level but the first, so its coding do
 summed once over all rows. A test takes out the rows that miss one of its own variables, so it costs what is missing.
 """
 
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.data.encoding import indicators
 from causalorder.data.table import COLLINEAR, DataTable
 from causalorder.discovery.independence.base import Questions
 from causalorder.errors import InputError
 from causalorder.runtime.compiled import kernel
 
-MOST_REGRESSORS = 10_000
-_ROWS_IN_A_BLOCK = 8192
+MOST_REGRESSORS = 10_000  # their products take 800 MB
+_ROWS_IN_A_BLOCK = 8192  # bounds memory, whatever the number of rows
 
 
 class Regressions:
@@ -30,7 +34,7 @@ class Regressions:
                 f"The columns have {self._starts[-1]:,} levels in all and the limit is {MOST_REGRESSORS:,}; "
                 "merge rare categories."
             )
-        self._columns = [
+        self._columns: list[tuple[NDArray[Any], float]] = [
             (table.codes(name).astype(np.int16), 0.0) if category else (values := table.numbers(name), _centre(values))
             for name, category in zip(table.names, as_category, strict=True)
         ]
@@ -55,11 +59,10 @@ class Regressions:
         """The intercept and each regressor on these rows, with 0 for a missing cell."""
         design = np.zeros((self._starts[-1], len(rows)))
         design[0] = 1.0
-        for (values, centre), start in zip(self._columns, self._starts, strict=False):
+        for (values, centre), (start, end) in zip(self._columns, pairwise(self._starts.tolist()), strict=True):
             cells = values[rows]
             if cells.dtype == np.int16:
-                marked = np.flatnonzero(cells > 0)
-                design[start + cells[marked] - 1, marked] = 1.0
+                design[start:end] = indicators(cells, end - start + 1, without_first=True)
             else:
                 design[start] = np.where(np.isnan(cells), 0.0, cells - centre)
         return design

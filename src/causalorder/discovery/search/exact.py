@@ -15,7 +15,7 @@ from causalorder.scoring.continuous import TIE
 from causalorder.scoring.data import Score
 from causalorder.scoring.families import best_families
 
-_MOST_VARIABLES = 16
+_MOST_VARIABLES = 16  # time and memory double with each one more
 _MOST_EFFORT = 600_000
 """In least-squares families. A discrete child's families count for more, since each reads the rows."""
 

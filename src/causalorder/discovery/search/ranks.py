@@ -19,8 +19,8 @@ from causalorder.scoring.data import Score
 from causalorder.scoring.features import Features, by_rank
 
 _NOT_GAUSSIAN = 16.0  # of the Jarque-Bera statistic, which a Gaussian column passes about once in 1,000
-_MOST_NEIGHBOURS = 8
-_CLEARLY_MORE, _CLEARLY_MORE_PER_ROW = 5.0, 0.02
+_MOST_NEIGHBOURS = 8  # keeps each trial search quick
+_CLEARLY_MORE, _CLEARLY_MORE_PER_ROW = 5.0, 0.02  # in BIC; mere misfit gains in proportion to the rows
 
 
 def columns_to_rank(sample: DataTable, deadline: Deadline) -> list[str]:

@@ -14,7 +14,7 @@ from causalorder.io.sheets import parse_sheet, read_sheet
 from causalorder.io.tables import write_rows
 from causalorder.runtime.names import listed
 
-_MAX_MB = 100
+_MAX_MB = 100  # holds a complete graph of the most variables
 _WRITERS: dict[str, Callable[[CausalGraph], str]] = {
     "dagitty": braces.to_dagitty,
     "dot": braces.to_dot,

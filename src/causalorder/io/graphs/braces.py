@@ -26,7 +26,7 @@ _TOKEN = re.compile(
 )
 _KIND_OF_ARROW: dict[str, EdgeKind] = {arrow: kind for kind, arrow in ARROWS.items()}
 _ARROW_OF_DIRECTION = {"forward": "->", "back": "<-", "none": "--", "both": "<->"}
-_DEEPEST = 50
+_DEEPEST = 50  # far beyond any drawing, and within Python's stack
 # dagitty has an escape for quotes only, and reserves two names.
 _DAGITTY_TEXT = PercentCode(r'[\x00-\x1f\x7f]|\\(?=["\\]|\Z)|^g(?=raph\Z)|^n(?=ode\Z)')
 

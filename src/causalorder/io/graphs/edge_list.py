@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from causalorder.data.cells import lookalikes
 from causalorder.errors import InputError
 from causalorder.graphs.graph import ARROWS, CausalGraph, Edge, EdgeKind
-from causalorder.io.cells import lookalikes
 from causalorder.io.files import parsing
 from causalorder.io.scores import CAUSE_HEADERS, EFFECT_HEADERS, label_column, square_of
 from causalorder.io.sheets import Sheet, has_headers

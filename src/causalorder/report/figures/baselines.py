@@ -21,7 +21,7 @@ _RANDOM: dict[str, Any] = {
 }
 
 
-def baselines(circuits: Sequence[Circuit]) -> Figure:
+def draw(circuits: Sequence[Circuit]) -> Figure:
     """A row for each circuit: on the left the share of the gap that it keeps alone, on the right the share lost."""
     labels = [wrapped(f"{circuit.task}, {circuit.method}", 110, 8, 2) for circuit in circuits]
     left = 14 + max(width_of(line, 8) for lines in labels for line in lines)

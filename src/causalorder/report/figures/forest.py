@@ -40,7 +40,7 @@ class Row:
     weight: str = ""
 
 
-def forest(rows: Sequence[Row | str], measure: str, of_event: str = "") -> Figure:
+def draw(rows: Sequence[Row | str], measure: str, *, is_ratio: bool) -> Figure:
     """Draw the rows, among which a string is a heading. A ratio is on the log scale."""
     estimates = [row for row in rows if isinstance(row, Row)]
     labels = [wrapped(row.label, _LABEL_ROOM, 8, 2) if isinstance(row, Row) else [] for row in rows]
@@ -50,9 +50,9 @@ def forest(rows: Sequence[Row | str], measure: str, of_event: str = "") -> Figur
     right = PAGE_WIDTH - _WEIGHT_ROOM - min(170, max(95, *(width_of(row.text, 8) for row in estimates))) - 8
     sheet = Sheet(PAGE_WIDTH, top + heights.sum() + 36)
     axes = sheet.axes(left, top, right - left, heights.sum() + 4)
-    lowest, highest = _scale(axes, estimates, measure)
-    scale = " (log scale)" * measure.endswith("ratio")
-    axes.set_xlabel(fitted(measure.capitalize() + of_event, PAGE_WIDTH / 2, 8) + scale, size=8, parse_math=False)
+    lowest, highest = _scale(axes, estimates, is_ratio)
+    scale = " (log scale)" if is_ratio else ""
+    axes.set_xlabel(fitted(measure, PAGE_WIDTH / 2, 8) + scale, size=8, parse_math=False)
     axes.set_ylim(heights.sum() + 4, 0)
     sheet.text(PAGE_WIDTH - _WEIGHT_ROOM, 7, "Estimate (95% interval)", 7.5, "right", color=QUIET)
     sheet.text(PAGE_WIDTH - 1, 7, "Weight", 7.5, "right", color=QUIET)
@@ -82,9 +82,8 @@ def forest(rows: Sequence[Row | str], measure: str, of_event: str = "") -> Figur
     return sheet.figure
 
 
-def _scale(axes: Axes, rows: Sequence[Row], measure: str) -> tuple[float, float]:
+def _scale(axes: Axes, rows: Sequence[Row], ratio: bool) -> tuple[float, float]:
     """Span every finite end and the line of no effect."""
-    ratio = measure.endswith("ratio")
     ends = np.array([[row.low, row.estimate, row.high] for row in rows]).ravel()
     ends = np.log(ends[ends > 0]) if ratio else ends
     low, high = ends[np.isfinite(ends)].min(initial=0), ends[np.isfinite(ends)].max(initial=0)

@@ -34,11 +34,11 @@ SCALES = {
 SCALES["edges"] = SCALES["amount"]
 _BLANK = "#c9c9c9"
 _SWATCH = {"marker": "s", "markersize": 7}
-_MOST_NUMBERED, _MOST_AS_SHAPES = 16, 25
+_MOST_NUMBERED, _MOST_AS_SHAPES = 16, 25  # digits fit cells up to the first; past the second an image is smaller
 _LARGEST_CELL, _KEY_WIDTH = 30.0, 190.0
 
 
-def heat_map(frame: pd.DataFrame, label: str, scale: Literal["amount", "share", "edges"] = "amount") -> Figure:
+def draw(frame: pd.DataFrame, label: str, scale: Literal["amount", "share", "edges"] = "amount") -> Figure:
     """Colour each cell off the diagonal. An amount runs from 0 to 1, or wider if the values do. NaN is grey."""
     names, values = frame.index.tolist(), frame.to_numpy(dtype=float)
     count, diagonal = len(names), np.eye(len(names), dtype=bool)

@@ -29,7 +29,7 @@ from causalorder.report.figures.sheet import (
 MOST_NODES, MOST_EDGES = 300, 600
 """Past these, placing takes long and no arrow can be followed."""
 
-MOST_EDGES_ON_A_PAGE = 200
+MOST_EDGES_ON_A_PAGE = 200  # more cannot be followed
 SMALLEST_SCALE = 0.6
 """A drawing that must shrink more than this to fit a page has names too small to read."""
 
@@ -81,7 +81,7 @@ def lay_out(graph: CausalGraph) -> Layout | None:
     return best if best.fit >= SMALLEST_SCALE else tried[0]
 
 
-def network(layout: Layout, roles: Mapping[str, str], strengths: Sequence[float] | None = None) -> Figure:
+def draw(layout: Layout, roles: Mapping[str, str], strengths: Sequence[float] | None = None) -> Figure:
     """Draw a layout. `roles` names the "Treatment" and the "Outcome", and `strengths` from 0 to 1 thicken the edges."""
     graph = layout.graph
     kinds = [_kind(edge) for edge in graph.edges]

@@ -9,12 +9,12 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from causalorder.report.figures.heat_map import MOST_NAMED
-from causalorder.report.figures.sheet import BLUE, INK, MID_BLUE, ORANGE, PAGE_WIDTH, RIDGE, Sheet, fitted, width_of
+from causalorder.report.figures.sheet import BLUE, FAINT, INK, MID_BLUE, ORANGE, PAGE_WIDTH, Sheet, fitted, width_of
 
 _OUTER = "#c5dbec"
 
 
-def places(order: Sequence[str], drawn: NDArray[np.int64], dot: str, marked: Collection[str] = ()) -> Figure:
+def draw(order: Sequence[str], drawn: NDArray[np.int64], dot: str, marked: Collection[str] = ()) -> Figure:
     """Bars over the middle 50% and 90% of each column of `drawn`, and a dot, called `dot`, at its `order`."""
     count, step = len(order), math.ceil(len(order) / MOST_NAMED)
     row = min(17.0, 540 / count)
@@ -24,7 +24,7 @@ def places(order: Sequence[str], drawn: NDArray[np.int64], dot: str, marked: Col
     sheet = Sheet(PAGE_WIDTH, row * count + 54)
     axes = sheet.axes(left, 22, PAGE_WIDTH - left - 8, row * count)
     rows = np.arange(count)
-    axes.hlines(list(labels), 0.5, count + 0.5, color=RIDGE, linewidth=0.5)
+    axes.hlines(list(labels), 0.5, count + 0.5, color=FAINT, linewidth=0.5)
     for tail, colour in ((0.05, _OUTER), (0.25, MID_BLUE)):
         low, high = np.quantile(drawn, [tail, 1 - tail], axis=0, method="inverted_cdf")
         axes.hlines(rows, low - 0.42, high + 0.42, color=colour, linewidth=0.6 * row if step == 1 else row)

@@ -24,7 +24,7 @@ from matplotlib.transforms import Affine2D
 PAGE_WIDTH, PAGE_HEIGHT = 490.0, 620.0
 """The points that a figure can take on A4 or Letter paper, beside its title and note."""
 
-INK, QUIET, RULE, RIDGE = "#1b1f24", "#555e68", "#d5d9de", "#eef0f2"
+INK, QUIET, RULE, FAINT = "#1b1f24", "#555e68", "#d5d9de", "#eef0f2"
 # Blue and orange differ in hue and in lightness under every common kind of colour blindness.
 BLUE, MID_BLUE, PALE_BLUE, ORANGE, PALE_ORANGE = "#12507b", "#6ba3cb", "#dbe9f4", "#c8650a", "#fbe6cf"
 
@@ -35,7 +35,7 @@ FORMATS: dict[str, dict[str, None]] = {
 }
 """Each format, with the metadata to drop so that one figure always gives the same bytes."""
 
-_MOST_PIXELS = 40e6
+_MOST_PIXELS = 40e6  # 160 MB while it is drawn
 _OTHER_SCRIPTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\ufffe\uffff]")
 _STYLE: dict[Any, Any] = {

@@ -1,14 +1,17 @@
 """Circuits: the grid of heads, what patching showed, and the comparison with a reference."""
 
+from __future__ import annotations
+
 from causalorder.circuits import Circuit, Circuits
-from causalorder.report.blocks import Block, Bullets, Heading, Page, Picture, Section, Table, first_of, joined
-from causalorder.report.circuit_grid import circuit_grid
-from causalorder.report.figures.baselines import baselines
+from causalorder.report import figures
+from causalorder.report.blocks import Block, Bullets, Heading, Page, Picture, Section, Table, first_of
 from causalorder.report.pages.graphs import GraphView, edge_text
 from causalorder.report.pages.view import Drawings, View, brief_page, methods_section, options_text
+from causalorder.report.wording.numbers import joined
+from causalorder.runtime.check import sentences
 from causalorder.runtime.names import listed
 
-_MOST_EDGES = 10
+_MOST_EDGES = 10  # the weights fall off quickly after the first few
 _AGREEMENT = {
     "Head AUROC": "head_auroc",
     "Head F1@k": "f1_at_k",
@@ -17,7 +20,9 @@ _AGREEMENT = {
     "Edge precision": "edge_precision",
     "Edge recall": "edge_recall",
     "SHD": "shd",
-    "Empty graph's SHD": "empty_shd",
+    "SHD of the empty graph": "empty_shd",
+    "Skeleton SHD": "skeleton_shd",
+    "SHD of all edges found": "whole_shd",
 }
 
 
@@ -50,10 +55,20 @@ class CircuitsView(View):
         picture = self._baselines() if self.several else _grid(self.circuits[0])
         return brief_page(self._lead(), picture, cautions=self._cautions(), models=self.models)
 
+    def text(self) -> list[Section]:
+        sections = [
+            Section(
+                f"{c.task}: {c.method}",
+                [c.summary(), *self._findings(c), Heading("Validation by patching"), _checks(c)],
+            )
+            for c in self.circuits
+        ]
+        return [*sections, Section("Side by side", [self._side_by_side()])] if self.several else sections
+
     def drawings(self) -> Drawings:
         drawings: Drawings = {
-            "grid": lambda: circuit_grid(self.circuits),
-            "validation": lambda: baselines(self.circuits.results),
+            "grid": lambda: figures.circuit_grid.draw(self.circuits),
+            "validation": lambda: figures.baselines.draw(self.circuits.results),
         }
         return drawings if self.several else drawings | GraphView(self.circuits[0].causal_graph_).drawings()
 
@@ -65,44 +80,54 @@ class CircuitsView(View):
 
     def _cautions(self) -> list[str]:
         return [
-            f"{c.task}, {c.method}: " * self.several + text for c in self.circuits for text in c.validation.cautions()
+            (f"{c.task}, {c.method}: " if self.several else "") + check.text
+            for c in self.circuits
+            for check in c.validation.cautions()
         ]
 
     def _baselines(self) -> Picture:
         note = "Measured on prompts that played no part in finding the circuit. The line is a 95% interval."
-        return Picture(baselines(self.circuits.results), "Against random circuits", note)
+        return Picture(figures.baselines.draw(self.circuits.results), "Against random circuits", note)
 
     def _validation(self) -> list[Block]:
         blocks: list[Block] = []
         for circuit in self.circuits:
-            blocks += [Heading(f"{circuit.task}, {circuit.method}")] * self.several
-            warnings = circuit.validation.cautions()
-            notes = [note for note in circuit.notes if note not in warnings]
-            blocks.append(Bullets([*circuit.validation.sentences(), *notes], warnings))
-        return blocks
+            if self.several:
+                blocks.append(Heading(f"{circuit.task}, {circuit.method}"))
+            blocks.append(_checks(circuit))
+        return [*blocks, self._side_by_side()] if self.several else blocks
+
+    def _side_by_side(self) -> Table:
+        frame = self.circuits.to_frame()
+        headers = [name.replace("_", " ").capitalize() for name in frame.columns]
+        rows = [[_cell(value) for value in row] for row in frame.itertuples(index=False)]
+        return Table("", headers, "tt".ljust(len(headers), "n"), rows)
 
     def _blocks(self, circuit: Circuit) -> list[Block]:
+        return [circuit.summary() if self.several else "", _grid(circuit), *self._findings(circuit)]
+
+    def _findings(self, circuit: Circuit) -> list[Block]:
         heads = ", ".join(f"{head}\u00a0({circuit.effects[head]:+.2f})" for head in circuit.heads)
         edges = [(edge_text(edge), f"{edge.weight or 0:+.2f}") for edge in circuit.edges[:_MOST_EDGES]]
         unit = "Weight, in logits" if circuit.method == "patching" else "Weight, standardised"
         scores = [
-            (one.reference.name, *(_cell(getattr(one, key)) for key in _AGREEMENT.values()))
-            for one in circuit.comparisons
+            (label, *(_cell(vars(one)[key]) for one in circuit.comparisons))
+            for label, key in _AGREEMENT.items()
+            if any(vars(one)[key] is not None for one in circuit.comparisons)
         ]
+        names = [one.reference.name for one in circuit.comparisons]
         about = "SHD counts edges added, deleted or reversed, and should be below the empty graph's."
         return [
-            circuit.summary() * self.several,
-            _grid(circuit),
-            f"The heads, with their effects in logits: {heads}." * bool(heads),
+            f"The heads, with their effects in logits: {heads}." if heads else "",
             Table(
                 "The heaviest edges",
                 ["Edge", unit],
                 "tn",
                 edges,
-                first_of(_MOST_EDGES, len(circuit.edges), "edges", "--json"),
+                first_of(_MOST_EDGES, len(circuit.edges), "edges", "edges"),
             ),
             joined(*(one.sentence() for one in circuit.comparisons)),
-            Table("Agreement with references", ["Reference", *_AGREEMENT], "t" + "n" * len(_AGREEMENT), scores, about),
+            Table("Agreement with references", ["", *names], "t" + "n" * len(names), scores, about),
         ]
 
 
@@ -113,18 +138,25 @@ _VALIDATION = (
 )
 
 
+def _checks(circuit: Circuit) -> Bullets:
+    notes = sentences(check for check in circuit.checks if not check.warning)
+    return Bullets([*circuit.validation.sentences(), *notes], sentences(c for c in circuit.checks if c.warning))
+
+
 def _grid(circuit: Circuit) -> Picture:
     note = "Blue components favour the right answer and red ones the wrong answer."
-    return Picture(circuit_grid(circuit), "The circuit among the model's layers and heads", note)
+    return Picture(figures.circuit_grid.draw(circuit), "The circuit among the model's layers and heads", note)
 
 
-def _cell(value: float | None) -> str:
-    return "\u2013" if value is None else f"{value:z.2f}" if isinstance(value, float) else str(value)
+def _cell(value: object) -> str:
+    if value is None or value != value:
+        return "-"
+    return f"{value:z.2f}" if isinstance(value, float) else str(value)
 
 
 def _methods(circuit: Circuit) -> str:
     prompts = {None: "", "clean": "clean prompts", "difference": "clean prompts less corrupt ones"}[circuit.signal]
-    read = f", from each component's contribution to the logit difference on {prompts}" * bool(prompts)
+    read = f", from each component's contribution to the logit difference on {prompts}" if prompts else ""
     return (
         f"A circuit for {circuit.task} was found in {circuit.model} by the method \u201c{circuit.method}\u201d on "
         f"{circuit.n_prompts:,} prompts{read}."

@@ -1,18 +1,17 @@
 """An effect: the forest plot over adjustment sets, what to check next, and the checks."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import fields
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
 
-from matplotlib.figure import Figure
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from causalorder.effects import Effect, EffectAnalysis, Method
-from causalorder.effects.check import beyond_headline
-from causalorder.effects.wording import figure, numbers, percent
-from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, joined
-from causalorder.report.figures.forest import Row, forest
-from causalorder.report.pages.study import composed
+from causalorder.orders import PlausibleOrders
+from causalorder.report import figures
+from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table
+from causalorder.report.pages.composed import Part, composed
+from causalorder.report.pages.orders import OrdersView
 from causalorder.report.pages.view import (
     Drawings,
     Settings,
@@ -21,13 +20,16 @@ from causalorder.report.pages.view import (
     knowledge_settings,
     options_text,
 )
+from causalorder.report.wording.effects import beyond_headline, effect_given, measure_label
+from causalorder.report.wording.numbers import figure, joined, numbers, percent
 from causalorder.runtime.names import listed
 
 if TYPE_CHECKING:
-    from causalorder.report.pages.orders import OrdersView
+    from matplotlib.figure import Figure
 
-_SETS, _MOST_CONTRASTS, _MOST_NAMES = 12, 4, 100
-_LONGEST_LABEL = 66
+_SETS, _MOST_CONTRASTS, _MOST_NAMES = 12, 4, 100  # what fits in half a page
+_SETS_PRINTED = 6  # keeps the answer on the screen
+_LONGEST_LABEL = 66  # two lines beside the forest plot
 _ASSUMED = "no effect, by assumption"
 
 
@@ -44,18 +46,58 @@ class EffectView(View):
         self.contrasts = effect.contrasts[:_MOST_CONTRASTS]
         self.shown = min(effect.n_sets, _SETS // len(self.contrasts))
         self.sets = effect.to_frame(most=self.shown).to_dict("records")
+        self._drawn_sets = [row for row in self.sets if row["contrast"] == self.contrasts[0]]
 
     @cached_property
-    def orders(self) -> "OrdersView | None":
+    def orders(self) -> OrdersView | None:
         """The orders behind the effect, if they came from scores."""
         if self.analysis is None or self.analysis.best_orders is None:
             return None
-        from causalorder.report.pages.orders import OrdersView
-
-        return OrdersView(self.analysis.best_orders, self.analysis.orders, self.roles)
+        plausible = self.analysis.orders if isinstance(self.analysis.orders, PlausibleOrders) else None
+        return OrdersView(self.analysis.best_orders, plausible, self.roles)
 
     def page(self) -> Page:
-        return composed(self.orders, None, self, ())
+        return composed([self.part()] if self.orders is None else [self.orders.part(leading=False), self.part()])
+
+    def part(self) -> Part:
+        """The effect's share of a page."""
+        blocks: list[Block] = [self._estimand(), self._picture(), self._answers_table(), self._about_answers()]
+        if self._labels != [self._members(row["adjustment"]) for row in self._drawn_sets]:
+            sets = self._sets_table("The adjustment sets that are drawn", self.shown)
+            members = [row[:3] for row in sets.rows if row[0]]  # the plot has the estimates
+            blocks.append(Table(sets.title, sets.headers[:3], sets.kinds[:3], members))
+        return Part(
+            sections=[Section("The effect", blocks)],
+            checks=[self.checks()],
+            cautions=self.cautions(),
+            methods=self.methods(),
+            settings=self.settings(),
+            title=self.title,
+            lead=self.effect.headline,
+            questions=self.questions(),
+            packages=["scikit-learn"],
+        )
+
+    def text(self) -> list[Section]:
+        effect = self.effect
+        answer: list[Block] = [
+            effect.headline,
+            self._estimand(),
+            self._estimator(),
+            self._answers_table(),
+            self._about_answers(),
+        ]
+        sets = (
+            "Adjustment sets"
+            if effect.n_sets <= _SETS_PRINTED
+            else f"The heaviest of {effect.n_sets:,} adjustment sets"
+        )
+        return [
+            Section(self.title, answer),
+            Section(sets, [self._sets_table("", _SETS_PRINTED)]),
+            Section("What to check next", self.questions() if self.result.questions else []),
+            Section("Checks", [self.checks()]),
+        ]
 
     def brief(self) -> Page:
         questions = map(str, self.result.questions[:1])
@@ -68,29 +110,16 @@ class EffectView(View):
         """The checks that weaken the headline."""
         return [check.text for check in beyond_headline(self.effect.checks)]
 
-    def section(self) -> Section:
-        """The estimand, the forest plot and the tables behind it."""
-        reasons = [] if self.analysis is None else self.analysis.reasons.values()
-        terms = "The best orders and the MPDAG (the graph of the pairs' directions) take every score at its word."
-        blocks: list[Block] = [
-            f"What is estimated: {self.effect.estimand[0].lower()}{self.effect.estimand[1:]}",
-            self._picture(),
-            self._answers_table(),
-            joined(terms * bool(self.orders), *reasons),
-        ]
-        return Section("The effect", [*blocks, self._sets_table()])
-
     def questions(self) -> list[Block]:
         """What to check next."""
         tables: list[Block] = []
         for question in self.result.questions:
             rows = []
             for answer in (question.before, question.after):
-                none = answer.low == answer.high in (0, 1)
-                shown = "no effect" if none else figure(answer.estimate, answer.low, answer.high)
+                shown = effect_given(answer)
                 rows.append((f"{answer.early} comes before {answer.late}", percent(answer.share), shown, answer.line))
             headers = ["If", "Weight", "The effect becomes", "Add to the knowledge file"]
-            note = f"Figures are for {question.contrast}." * (len(self.effect.contrasts) > 1)
+            note = f"Figures are for {question.contrast}." if len(self.effect.contrasts) > 1 else ""
             tables.append(Table(str(question), headers, "tnnc", rows, note))
         return tables or ["No single question about the order would move the estimate by much."]
 
@@ -102,12 +131,11 @@ class EffectView(View):
     def methods(self) -> list[str]:
         """How the effect was estimated."""
         effect = self.effect
+        drawn = ", of which a weighted draw was fitted" if any(one.draw_error for one in effect.summaries) else ""
         return [
             f"The effect of {effect.treatment} on {effect.target} was estimated from {effect.rows_used:,} rows, once "
-            f"for each adjustment set from {effect.over} ({effect.n_sets:,} in all"
-            + ", of which a weighted draw was fitted" * any(summary.draw_error for summary in effect.summaries)
-            + ").",
-            f"The estimator: {effect.methods[0].lower()}{effect.methods[1:]}",
+            f"for each adjustment set from {effect.over} ({effect.n_sets:,} in all{drawn}).",
+            self._estimator(),
             "The interval is the central 95% of the weighted mixture of the sets' sampling distributions, and assumes "
             "no unmeasured confounding.",
         ]
@@ -115,38 +143,40 @@ class EffectView(View):
     def settings(self) -> Settings:
         """What is needed to estimate it again."""
         chosen, usual = self.effect.method, Method()
-        options = {field.name: getattr(chosen, field.name) for field in fields(chosen)}
+        options = dict(vars(chosen))
         seed = options.pop("random_state")
-        options = {name: v for name, v in options.items() if name == "estimator" or v != getattr(usual, name)}
-        known = getattr(self.analysis and self.analysis.orders, "knowledge", None)
+        options = {name: v for name, v in options.items() if name == "estimator" or v != vars(usual)[name]}
+        known = None if self.analysis is None or self.analysis.orders is None else self.analysis.orders.knowledge
         settings = {"Estimation": options_text(options), "Seed for estimation": str(seed)}
         return {**(knowledge_settings(known) if known else {}), **settings}
 
     def _picture(self) -> Picture:
         effect = self.effect
-        fitted = [row for row in self.sets if row["contrast"] == self.contrasts[0]]
+        fitted = self._drawn_sets
         held = percent(min(1, sum(row["weight"] for row in fitted)))
         note = joined(
             "A diamond spans an interval that allows for both sampling error and the choice of adjustment set. "
             "A square is one set, larger for more weight. The dashed line is no effect.",
             f"The {len(fitted)} heaviest of {effect.n_sets:,} sets are drawn, with {held} of the weight."
-            * (len(fitted) < effect.n_sets),
-            f"Only the first {len(self.contrasts)} contrasts are drawn." * (self.contrasts != effect.contrasts),
-            "See the checks for a warning on another answer." * (self.result.checks != effect.checks),
+            if len(fitted) < effect.n_sets
+            else "",
+            f"Only the first {len(self.contrasts)} contrasts are drawn." if self.contrasts != effect.contrasts else "",
+            "See the checks for a warning on another answer." if self.result.checks != effect.checks else "",
         )
         return Picture(self._forest(), "The effect under each adjustment set", note)
 
     def _forest(self) -> Figure:
-        return forest(list(self._rows()), self.effect.measure, self.effect.of_event)
+        label = measure_label(self.effect, self.effect.measure)
+        return figures.forest.draw(list(self._rows()), label, is_ratio=self.effect.leading_measure.is_ratio)
 
-    def _rows(self) -> Iterator[Row | str]:
+    def _rows(self) -> Iterator[figures.forest.Row | str]:
         for column, contrast in enumerate(self.contrasts):
             yield f"{self.effect.treatment}: {contrast}"
             for answer in self.answers:
                 if answer.measure == self.effect.measure:
                     one = answer.summaries[column]
                     ends = (one.estimate, one.low, one.high)
-                    yield Row(
+                    yield figures.forest.Row(
                         f"Over {answer.over}",
                         _said(answer, *ends),
                         *ends,
@@ -158,17 +188,17 @@ class EffectView(View):
                 ends = (row["estimate"], row["low"], row["high"])
                 text = _ASSUMED if row["outcome_first"] else figure(*ends)
                 weight = percent(row["weight"]).replace("under ", "<").replace("over ", ">")
-                yield Row(label, text, *ends, "set", row["weight"], weight)
+                yield figures.forest.Row(label, text, *ends, "set", row["weight"], weight)
             if len(rows) < self.effect.n_sets:
                 one = self.effect.summaries[column]
                 label = f"All {self.effect.n_sets:,} sets: the middle 95% of their estimates"
                 text = " to ".join(numbers(one.order_low, one.order_high))
-                yield Row(label, text, one.order_low, one.order_low, one.order_high, "range")
+                yield figures.forest.Row(label, text, one.order_low, one.order_low, one.order_high, "range")
 
     @cached_property
     def _labels(self) -> list[str]:
         """Each set by its members or, if any list is long, by how it differs from the heaviest."""
-        sets = [row["adjustment"] for row in self.sets if row["contrast"] == self.contrasts[0]]
+        sets = [row["adjustment"] for row in self._drawn_sets]
         labels = [self._members(names) for names in sets]
         if max(map(len, labels)) <= _LONGEST_LABEL:
             return labels
@@ -187,40 +217,59 @@ class EffectView(View):
     def _members(self, names: tuple[str, ...] | None) -> str:
         return f"({self.effect.outcome} comes first)" if names is None else listed(names, _MOST_NAMES) or "(nothing)"
 
-    def _sets_table(self) -> Block:
-        rows: list[Mapping[Any, Any]] = [row for row in self.sets if row["contrast"] == self.contrasts[0]]
-        members = [self._members(row["adjustment"]) for row in rows]
-        if members == self._labels:
+    def _estimand(self) -> Block:
+        return f"What is estimated: {self.effect.estimand[0].lower()}{self.effect.estimand[1:]}"
+
+    def _estimator(self) -> str:
+        return f"The estimator: {self.effect.methods[0].lower()}{self.effect.methods[1:]}"
+
+    def _about_answers(self) -> str:
+        if self.analysis is None:
             return ""
-        cells = [(str(k), percent(row["weight"]), members[k - 1]) for k, row in enumerate(rows, 1)]
-        return Table("The adjustment sets that are drawn", ["Set", "Weight", "Adjusted for"], "nnt", cells)
+        terms = "The best orders and the MPDAG (the graph of the pairs' directions) take every score at its word."
+        return joined("" if self.analysis.best is None else terms, *self.analysis.reasons.values())
+
+    def _sets_table(self, title: str, most: int) -> Table:
+        effect, rows = self.effect, []
+        for position, row in enumerate(effect.to_frame(most=most).to_dict("records")):
+            number, contrast = divmod(position, len(effect.contrasts))
+            lead = (
+                ["", "", ""]
+                if contrast
+                else [str(number + 1), percent(row["weight"]), self._members(row["adjustment"])]
+            )
+            shown = _ASSUMED if row["outcome_first"] else figure(row["estimate"], row["low"], row["high"])
+            rows.append([*lead, f"{row['contrast']}: {shown}" if len(effect.contrasts) > 1 else shown])
+        headers = ["Set", "Weight", "Adjusted for", f"{measure_label(effect, effect.measure)} (95% interval)"]
+        return Table(title, headers, "nntn", rows)
 
     def _answers_table(self) -> Table:
-        ratios = any(summary.is_ratio for summary in self.effect.summaries)
-        rows = [
-            (
-                answer.over.removeprefix("the ") * (one is answer.summaries[0]),
-                f"{one.measure}, {one.contrast}",
-                _said(answer, one.estimate, one.low, one.high),
-                f"{one.sampling_error:.3g}",
-                f"{one.order_doubt:.3g}" + "*" * one.sign_change,
-            )
-            for answer in self.answers
-            for one in answer.summaries[: None if answer is self.effect else len(answer.contrasts)]
-        ]
+        effect, rows = self.effect, []
+        for answer in self.answers:
+            for one in answer.summaries if answer is effect else answer.summaries[: len(answer.contrasts)]:
+                rows.append(
+                    (
+                        answer.over.removeprefix("the ") if one is answer.summaries[0] else "",
+                        f"{one.measure}, {one.contrast}",
+                        _said(answer, one.estimate, one.low, one.high),
+                        f"{one.sampling_error:.3g}",
+                        f"{one.order_doubt:.3g}{'*' if one.sign_change else ''}",
+                    )
+                )
+        scale = ", on the log scale for a ratio" if any(one.is_ratio for one in effect.summaries) else ""
         note = joined(
             "More rows would shrink the sampling error; only knowing the order would shrink the order doubt.",
-            f"Both are standard deviations{', on the log scale for a ratio' * ratios}.",
-            "* The sign depends on the order." * any(answer.sign_change for answer in self.answers),
+            f"Both are standard deviations{scale}.",
+            "* The sign depends on the order." if any(answer.sign_change for answer in self.answers) else "",
         )
-        title = "Two sources of uncertainty"
-        headers = ["Over", f"Measure{self.effect.of_event}", "Estimate (95% interval)", "Sampling error", "Order doubt"]
-        if len(self.effect.summaries) == 1:
-            measure = self.effect.measure.capitalize() + self.effect.of_event
-            headers = [headers[0], f"{measure} (95% interval)", *headers[3:]]
+        title, doubts = "Two sources of uncertainty", ["Sampling error", "Order doubt"]
+        if len(effect.summaries) == 1:
+            headers = ["Over", f"{measure_label(effect, effect.measure)} (95% interval)", *doubts]
             return Table(title, headers, "tnnn", [(row[0], *row[2:]) for row in rows], note)
-        return Table(title, headers, "ttnnn", rows, note)
+        return Table(
+            title, ["Over", measure_label(effect, "measure"), "Estimate (95% interval)", *doubts], "ttnnn", rows, note
+        )
 
 
 def _said(answer: Effect, estimate: float, low: float, high: float) -> str:
-    return _ASSUMED if answer.outcome_first > 1 - 1e-12 else figure(estimate, low, high)
+    return _ASSUMED if answer.is_assumed else figure(estimate, low, high)

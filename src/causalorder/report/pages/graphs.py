@@ -1,31 +1,35 @@
 """A graph: its drawing, or its matrix where arrows could not be followed, and its edges."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from causalorder.errors import InputError
-from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.graphs.graph import ARROWS, CausalGraph, Edge
 from causalorder.numerics.bitsets import transitive_closure
-from causalorder.report.blocks import Block, Page, Picture, Section, Table, first_of, joined
-from causalorder.report.figures.heat_map import heat_map
-from causalorder.report.figures.network import MOST_EDGES_ON_A_PAGE, SMALLEST_SCALE, Layout, lay_out, network
+from causalorder.report import figures
+from causalorder.report.blocks import Block, Page, Picture, Section, Table, first_of
 from causalorder.report.pages.scores import some_named
 from causalorder.report.pages.view import Drawings, View, brief_page
+from causalorder.report.wording.numbers import arrow, joined
 from causalorder.runtime.names import listed
 
-MOST_EDGES_LISTED = 300
-_MOST_EDGES_TO_FOLLOW = 50
-_MOST_NAMES = 40
-_SIGNS = {"directed": "\u2192", "undirected": "\u2014", "bidirected": "\u2194"}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_EDGES_LISTED = 300  # some pages in print
+_MOST_EDGES_TO_FOLLOW = 50  # by eye
+_MOST_NAMES = 40  # a few lines
 
 
 def edge_text(edge: Edge) -> str:
-    """An edge with a typeset arrow."""
-    return f"{edge.cause} {_SIGNS[edge.kind]} {edge.effect}"
+    """An edge with the arrow that suits the reader."""
+    return f"{edge.cause} {arrow(ARROWS[edge.kind])} {edge.effect}"
 
 
 class GraphView(View):
@@ -45,15 +49,18 @@ class GraphView(View):
     def brief(self) -> Page:
         return brief_page(self._summary(), self.picture())
 
+    def text(self) -> list[Section]:
+        return [Section("", [self._summary(), self.table()])]
+
     def drawings(self) -> Drawings:
         return {"graph": self._whole, "matrix": self._matrix}
 
     def picture(self) -> Block:
         """The drawing if it is legible on a page, and otherwise the matrix."""
         if not self.graph.edges:
-            return f"No edge joins any of {listed(self.graph.nodes, _MOST_NAMES)}." * bool(self.graph.nodes)
-        layout = self._layout if len(self.graph.edges) <= MOST_EDGES_ON_A_PAGE else None
-        if layout is None or layout.fit < SMALLEST_SCALE:
+            return f"No edge joins any of {listed(self.graph.nodes, _MOST_NAMES)}." if self.graph.nodes else ""
+        layout = self._layout if len(self.graph.edges) <= figures.network.MOST_EDGES_ON_A_PAGE else None
+        if layout is None or layout.fit < figures.network.SMALLEST_SCALE:
             note = joined(
                 "Arrows could not be followed at this size, so each edge is a cell, with causes first. "
                 "An edge without a direction is paler, and marked both ways.",
@@ -61,20 +68,20 @@ class GraphView(View):
             )
             return Picture(self._matrix(), "Edges and their directions, as a matrix", note)
         note = joined(
-            "Thicker edges came back in more of the resamples." * (self.strengths is not None),
-            f"Without any edge, and not drawn: {listed(self.alone, _MOST_NAMES)}." * bool(self.alone),
+            "Thicker edges came back in more of the resamples." if self.strengths is not None else "",
+            f"Without any edge, and not drawn: {listed(self.alone, _MOST_NAMES)}." if self.alone else "",
         )
-        return Picture(network(layout, self.roles, self.strengths), "Edges and their directions", note)
+        return Picture(figures.network.draw(layout, self.roles, self.strengths), "Edges and their directions", note)
 
     def close_up(self) -> Block:
         """In a crowded graph, the edges at the treatment and the outcome."""
         edges = [edge for edge in self.graph.edges if edge.cause in self.roles or edge.effect in self.roles]
         if len(self.graph.edges) <= _MOST_EDGES_TO_FOLLOW or not 0 < len(edges) <= _MOST_EDGES_TO_FOLLOW:
             return ""
-        layout = lay_out(CausalGraph(set(self.roles).intersection(self.graph.nodes), edges))
-        if layout is None or layout.fit < SMALLEST_SCALE:
+        layout = figures.network.lay_out(CausalGraph(set(self.roles).intersection(self.graph.nodes), edges))
+        if layout is None or layout.fit < figures.network.SMALLEST_SCALE:
             return ""
-        return Picture(network(layout, self.roles), "Only the edges at the treatment and the outcome")
+        return Picture(figures.network.draw(layout, self.roles), "Only the edges at the treatment and the outcome")
 
     def table(self, more: Mapping[str, Sequence[str]] | None = None, note: str = "") -> Table:
         """The edges, with `more` columns of numbers for the first `MOST_EDGES_LISTED`."""
@@ -87,7 +94,7 @@ class GraphView(View):
         }
         columns = {header: cells for header, cells in columns.items() if any(cells)}
         kinds = "".join("t" if header in ("Edge", "Note") else "n" for header in columns)
-        note = joined(note, first_of(len(edges), len(self.graph.edges), "edges", "a saved graph"))
+        note = joined(note, first_of(len(edges), len(self.graph.edges), "edges", "to_frame()", "-o FILE or --json"))
         rows = list(zip(*columns.values(), strict=True))
         if len(columns) == 1:  # a bare list, which would run down pages with nothing beside it
             cells = [*columns["Edge"], "", ""]
@@ -102,19 +109,19 @@ class GraphView(View):
         return [self.graph.nodes[i] for i in np.argsort(ancestors, kind="stable")]
 
     @cached_property
-    def _layout(self) -> Layout | None:
-        return lay_out(CausalGraph(set(self.graph.nodes).difference(self.alone), self.graph.edges))
+    def _layout(self) -> figures.network.Layout | None:
+        return figures.network.lay_out(CausalGraph(set(self.graph.nodes).difference(self.alone), self.graph.edges))
 
     def _whole(self) -> Figure:
-        layout = lay_out(self.graph)
-        return self._matrix() if layout is None else network(layout, self.roles, self.strengths)
+        layout = figures.network.lay_out(self.graph)
+        return self._matrix() if layout is None else figures.network.draw(layout, self.roles, self.strengths)
 
     def _matrix(self) -> Figure:
         if not self.graph.nodes:
             raise InputError("The graph has no variables, so there is nothing to draw; add some.")
         order = self.causes_first()
         joins = self.graph.matrix(order)
-        return heat_map(pd.DataFrame(joins / (1 + joins.T), order, order), "", "edges")
+        return figures.heat_map.draw(pd.DataFrame(joins / (1 + joins.T), order, order), "", "edges")
 
     def _summary(self) -> str:
         directed = sum(edge.directed for edge in self.graph.edges)

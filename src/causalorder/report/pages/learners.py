@@ -1,17 +1,15 @@
 """A graph learned from data, and how often its edges return in resamples."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
-from matplotlib.figure import Figure
-
-from causalorder.answers.scores import PairScores
 from causalorder.discovery.bootstrap import EdgeFrequencies
 from causalorder.discovery.learner import Learner
-from causalorder.effects.wording import percent
-from causalorder.errors import InputError
-from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, first_of, joined
-from causalorder.report.figures.heat_map import heat_map
+from causalorder.report import figures
+from causalorder.report.blocks import Block, Bullets, Facts, Page, Picture, Section, Table, first_of
+from causalorder.report.pages.composed import Part
 from causalorder.report.pages.graphs import MOST_EDGES_LISTED, GraphView
 from causalorder.report.pages.scores import ScoresView, some_named
 from causalorder.report.pages.view import (
@@ -23,9 +21,16 @@ from causalorder.report.pages.view import (
     methods_section,
     options_text,
 )
+from causalorder.report.wording.numbers import arrow, arrows, joined, percent
 from causalorder.runtime.names import listed
 
-_ROWS, _MOST_NAMES = 10, 300
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from causalorder.discovery.order_search import OrderSearch
+    from causalorder.discovery.pc import SkeletonLearner
+
+_ROWS, _MOST_NAMES, _NAMES_PRINTED = 10, 300, 30  # what fits beside the figures, in a record, and on a screen
 _SHOWN_ELSEWHERE = ("scores", "orders", "knowledge", "column_types")
 _METHODS = {
     "search": "a search over orders for the graph with the best Bayesian information criterion",
@@ -48,6 +53,9 @@ class FrequenciesView(View):
     def brief(self) -> Page:
         return brief_page(self.lead, self.picture())
 
+    def text(self) -> list[Section]:
+        return [Section("", [self.lead, self.table()])]
+
     def drawings(self) -> Drawings:
         return {"frequencies": self._figure}
 
@@ -61,30 +69,28 @@ class FrequenciesView(View):
         frame = self.shares.to_frame()[["a", "b", "adjacent", "forward", "backward"]]
         pairs = [row for row in frame.to_numpy().tolist() if frozenset(row[:2]) not in without]
         rows = [(a, b, *map(percent, shares)) for a, b, *shares in pairs[:most]]
-        title = "Pairs joined in resamples" + " but not in the graph" * bool(without)
-        headers = ["A", "B", "Joined", "As A \u2192 B", "As B \u2192 A"]
+        title = "Pairs joined in resamples" + (" but not in the graph" if without else "")
+        headers = ["A", "B", "Joined", f"As A {arrow()} B", f"As B {arrow()} A"]
         return Table(title, headers, "ttnnn", rows, first_of(most, len(pairs), "pairs", "to_frame()"))
 
     def _figure(self) -> Figure:
         joined_, arrows = self.shares.adjacency, self.shares.direction
         shares = ((joined_ + arrows - arrows.T) / 2).clip(0, 1)
-        return heat_map(shares.loc[self.order, self.order], "Share of resamples with row \u2192 column")
+        return figures.heat_map.draw(shares.loc[self.order, self.order], "Share of resamples with row \u2192 column")
 
 
 class LearnerView(View):
     """A fitted learner. `roles` gives a name's part in an effect."""
 
     def __init__(self, learner: Learner, roles: Mapping[str, str] | None = None) -> None:
-        if not hasattr(learner, "causal_graph_"):
-            raise InputError(f"This {type(learner).__name__} has no graph to show yet; call fit first.")
         self.learner, self.options = learner, learner.get_params(deep=False)
-        graph, shares = learner.causal_graph_, learner.bootstrap_
+        graph, shares = learner.found_graph(), learner.bootstrap_
         strengths = None if shares is None else [shares.adjacency.at[e.cause, e.effect] for e in graph.edges]
         self.graph = GraphView(graph, roles, strengths)
         self.frequencies = None if shares is None else FrequenciesView(shares, self.graph.causes_first())
-        source: Any = self.options.get("scores", self.options.get("orders"))
-        scores = getattr(source, "scores", source)
-        self.scores = ScoresView(PairScores.from_frame(scores)) if hasattr(scores, "values") else None
+        # One order stands for scores in the learner, but there are no answers to show.
+        answers = None if isinstance(self.options.get("orders"), list | tuple) else learner.answers()
+        self.scores = None if answers is None else ScoresView(answers)
 
     def page(self) -> Page:
         scores = self.scores
@@ -112,6 +118,36 @@ class LearnerView(View):
             scores.models if scores else (),
         )
 
+    def part(self) -> Part:
+        """The graph's share of a study's page."""
+        notes = [f"For the graph: {note}" for note in self.learner.notes_]
+        return Part(
+            sections=[Section("The graph", [self.learner.summary(), *self.blocks()])],
+            checks=[Bullets(notes)] if notes else [],
+            cautions=self.cautions(),
+            methods=self.methods(),
+            settings=self.settings(),
+            packages=["scikit-learn"],
+        )
+
+    def text(self) -> list[Section]:
+        learner, graph = self.learner, self.learner.causal_graph_
+        alone = sorted(set(graph.nodes).difference(*((edge.cause, edge.effect) for edge in graph.edges)))
+        unsettled = not all(edge.directed for edge in graph.edges)
+        blocks: list[Block] = [
+            learner.summary(),
+            Facts(self._types(_NAMES_PRINTED)),
+            self._edges(),
+            f"A {arrow('--')} B is an edge whose direction was not settled." if unsettled else "",
+            f"Without any edge: {listed(alone, _NAMES_PRINTED)}." if alone else "",
+            self._graphs(),
+            self._other_pairs(),
+        ]
+        return [
+            Section("Graph from the data", blocks),
+            Section("Notes", [Bullets(learner.notes_)] if learner.notes_ else []),
+        ]
+
     def brief(self) -> Page:
         return brief_page(self.learner.summary(), self.graph.picture(), *self.learner.notes_)
 
@@ -120,7 +156,7 @@ class LearnerView(View):
 
     def cautions(self) -> list[str]:
         """What the graph must not be read without."""
-        return ["The time limit cut the graph search short, so it may not repeat."] * bool(self.learner.timed_out_)
+        return ["The time limit cut the graph search short, so it may not repeat."] if self.learner.timed_out_ else []
 
     def blocks(self) -> list[Block]:
         """The graph, its edges, and their stability."""
@@ -132,19 +168,18 @@ class LearnerView(View):
             self._graphs(),
         ]
         if self.frequencies is not None:
-            drawn = frozenset(frozenset((edge.cause, edge.effect)) for edge in self.learner.causal_graph_.edges)
-            blocks += [self.frequencies.picture(), self.frequencies.table(drawn, _ROWS)]
+            blocks += [self.frequencies.picture(), self._other_pairs()]
         return blocks
 
     def methods(self) -> list[str]:
         """How the graph was learned."""
         learner = self.learner
-        how = _METHODS.get(getattr(learner, "method", ""), type(learner).__name__)
-        if test := getattr(learner, "test_", None):
-            how += f" ({test} tests at level {self.options['alpha']:g})"
+        how = _METHODS.get(learner.method, type(learner).__name__)
+        if learner.method in ("pc", "ordered-pc"):
+            how += f" ({cast('SkeletonLearner', learner).test_} tests at level {self.options['alpha']:g})"
         if self.options.get("scores") is not None:
             how += ", to which the pair scores were added"
-        rows = f" from {learner.rows_used_:,} rows" * bool(learner.rows_used_)
+        rows = f" from {learner.rows_used_:,} rows" if learner.rows_used_ else ""
         resamples = learner.bootstrap_ and f"It was learned again from {learner.bootstrap_.n_resamples:,} resamples."
         assumed = "This assumes no hidden common causes and no cycles."
         return [f"A graph was learned{rows} by {how}.", assumed, resamples or ""]
@@ -152,34 +187,46 @@ class LearnerView(View):
     def settings(self) -> Settings:
         """What is needed to learn it again."""
         options = {name: value for name, value in self.options.items() if name not in _SHOWN_ELSEWHERE}
-        types, given, shares = self.learner.column_types_, self.options.get("orders"), self.learner.bootstrap_
+        given, shares = self.options.get("orders"), self.learner.bootstrap_
         return {
             "Graph learner": f"{type(self.learner).__name__}({options_text(options)})",
             "Bootstrap": f"{shares.n_resamples:,} resamples, seed {shares.random_state}" if shares else "",
             "Order given": ", ".join(map(str, given)) if isinstance(given, list | tuple) else "",
-            **{
-                f"Read as {kind}": listed(sorted(name for name in types if types[name] == kind), _MOST_NAMES)
-                for kind in ("continuous", "discrete")
-            },
+            **self._types(_MOST_NAMES),
         }
+
+    def _types(self, most: int) -> dict[str, str]:
+        types = self.learner.column_types_
+        return {
+            f"Read as {kind}": listed(sorted(name for name in types if types[name] == kind), most)
+            for kind in ("continuous", "discrete")
+        }
+
+    def _other_pairs(self) -> Block:
+        drawn = frozenset(frozenset((edge.cause, edge.effect)) for edge in self.learner.causal_graph_.edges)
+        return "" if self.frequencies is None else self.frequencies.table(drawn, _ROWS)
 
     def _edges(self) -> Table:
         if (shares := self.learner.bootstrap_) is None:
             return self.graph.table()
         edges = self.learner.causal_graph_.edges[:MOST_EDGES_LISTED]
-        columns = {"Joined": shares.adjacency, "As \u2192": shares.direction, "As \u2190": shares.direction.T}
+        columns = {
+            "Joined": shares.adjacency,
+            f"As {arrow()}": shares.direction,
+            f"As {arrow('<-')}": shares.direction.T,
+        }
         cells = {name: [percent(frame.at[e.cause, e.effect]) for e in edges] for name, frame in columns.items()}
         return self.graph.table(cells, f"Shares are of {shares.n_resamples:,} resamples of the rows.")
 
     def _overruled(self) -> Table:
-        arrows = getattr(self.learner, "overruled_", ())
-        rows = [(f"{arrow.cause} \u2192 {arrow.effect}", f"{arrow.margin:.2g}", arrow.by) for arrow in arrows[:_ROWS]]
-        note = first_of(_ROWS, len(arrows), "arrows", "overruled_")
+        found = cast("OrderSearch", self.learner).overruled_ if self.learner.method == "search" else ()
+        rows = [(f"{one.cause} {arrow()} {one.effect}", f"{one.margin:.2g}", one.by) for one in found[:_ROWS]]
+        note = first_of(_ROWS, len(found), "arrows", "overruled_")
         return Table("Arrows that go against the scores", ["Arrow", "Margin against", "Decided by"], "tnt", rows, note)
 
     def _graphs(self) -> Block:
-        graphs = self.learner.to_dict()["graphs"] if hasattr(self.learner, "orders_") else []
+        graphs = self.learner.to_dict()["graphs"] if self.learner.method == "ordered-pc" else []
         if len(graphs) < 2:
             return ""
-        rows = [(listed((f"{a} \u2192 {b}" for a, b in g["arrows"]), 20), percent(g["share"])) for g in graphs[:_ROWS]]
+        rows = [(arrows(g["arrows"], most=20), percent(g["share"])) for g in graphs[:_ROWS]]
         return Table("The most common ways to direct the rest", ["Arrows", "Share of orders"], "tn", rows)

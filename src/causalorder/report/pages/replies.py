@@ -1,20 +1,31 @@
 """The scores, questions and replies that the page's script shows for a chosen pair, within a budget."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import Any
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from causalorder.answers.scores import Exchange, PairScores
-from causalorder.effects.wording import percent
-from causalorder.report.blocks import PairPanel, joined
-from causalorder.report.figures.sheet import printable
+from causalorder.report import figures
+from causalorder.report.blocks import (
+    Block,
+    Facts,
+    PairPanel,
+    Section,
+)
+from causalorder.report.wording.numbers import arrow, joined, percent
 
-MOST_VARIABLES = 300
-MOST_CHARACTERS = 3_000_000
-_LONGEST_TEXT = 5000
+if TYPE_CHECKING:
+    from causalorder.ask.store import PairRecord
+
+MOST_VARIABLES = 300  # beyond this a cell is too small to click
+MOST_CHARACTERS = 3_000_000  # keeps the page small enough to send by mail
+_LONGEST_TEXT = 5000  # about a screen
 _CHARACTERS_FOR_AN_EXCHANGE = 24
 
 
@@ -48,7 +59,7 @@ def pair_panel(
             if said := Counter(scores.exchanges.get((order[cause], order[effect]), ())):
                 replies[f"{cause},{effect}"] = [_entry(exchange, times, texts) for exchange, times in said.items()]
     content: dict[str, Any] = {
-        "names": [printable(name) for name in order],
+        "names": [figures.sheet.printable(name) for name in order],
         "scores": [[None if value != value else float(f"{value:.3g}") for value in row] for row in values.tolist()],
         "shares": None if shares is None else [[texts[percent(v)] for v in row] for row in shares.to_numpy().tolist()],
         "among": among,
@@ -59,18 +70,34 @@ def pair_panel(
     if not answered:
         note = joined(note, "These scores hold no replies; those saved as .json keep them.")
     elif kept < len(answered):
-        which = "those of the treatment and the outcome, then " * bool(marked)
+        which = "those of the treatment and the outcome, then " if marked else ""
         note = joined(
             note,
             f"To keep the page small, it holds the replies for {kept:,} of {len(answered):,} pairs: {which}those that "
             "least support the order shown. The command causalorder answers shows any pair.",
         )
-    return PairPanel(content | {"texts": [printable(text) for text in texts]}, note)
+    return PairPanel(content | {"texts": [figures.sheet.printable(text) for text in texts]}, note)
+
+
+def record_section(record: PairRecord) -> Section:
+    """Each question behind one score, with its replies. Identical votes are shown once, with their number."""
+    blocks: list[Block] = [f"{record.model}, {record.protocol} protocol, {record.date}"]
+    for question, said in groupby(Counter(record.exchanges).items(), key=lambda item: item[0].question):
+        exchanges = list(said)
+        sources = [f"[{number}] {citation}" for number, citation in enumerate(exchanges[0][0].citations, 1)]
+        replies = ["{}  [{}]".format(*_reply(exchange, times)) for exchange, times in exchanges]
+        blocks.append(Facts({"Q": [question, *sources], "A": replies}))
+    return Section(f"{record.cause} {arrow()} {record.effect}: score {record.score:.2f}", blocks)
+
+
+def _reply(exchange: Exchange, times: int) -> tuple[str, str]:
+    """A reply, and how it was read."""
+    reading = "unreadable" if exchange.yes is None else f"support for Yes {exchange.yes:.2f}"
+    return exchange.reply.strip() or "(empty)", f"{reading}, {times} times" if times > 1 else reading
 
 
 def _entry(exchange: Exchange, times: int, texts: _Texts) -> list[int]:
-    reading = "unreadable" if exchange.yes is None else f"support for Yes {exchange.yes:.2f}"
-    parts = [exchange.question, exchange.reply.strip() or "(empty)", reading + f", {times} times" * (times > 1)]
+    parts = [exchange.question, *_reply(exchange, times)]
     texts.characters += _CHARACTERS_FOR_AN_EXCHANGE
     return [texts[_shortened(text)] for text in (*parts, *exchange.citations)]
 

@@ -1,20 +1,25 @@
 """Pair scores: their heat map, the replies behind them, and how they were obtained."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from causalorder.answers.scores import PairScores
-from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, first_of, joined
-from causalorder.report.figures.heat_map import MOST_CELLS, MOST_NAMED, heat_map
+from causalorder.report import figures
+from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table, first_of
 from causalorder.report.pages import replies
 from causalorder.report.pages.view import Drawings, Settings, View, brief_page, knowledge_settings, methods_section
-from causalorder.runtime.names import listed
+from causalorder.report.wording.numbers import joined
+from causalorder.runtime.names import counted, listed
 
-_MOST_DESCRIPTIONS = 300
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_DESCRIPTIONS = 300  # some pages in print
 _PROTOCOLS = {
     "default": "whether the first causes the second, in several wordings; a pair's score is the model's mean support "
     "for Yes",
@@ -26,8 +31,12 @@ _PROTOCOLS = {
 
 def some_named(count: int) -> str:
     """The note for a figure with too many rows to name each."""
-    merged = ", and neighbouring cells of heat maps are merged" * (count > MOST_CELLS)
-    return f"With {count:,} variables, only some of the rows are named{merged}." * (count > MOST_NAMED)
+    merged = ", and neighbouring cells of heat maps are merged" if count > figures.heat_map.MOST_CELLS else ""
+    return (
+        f"With {count:,} variables, only some of the rows are named{merged}."
+        if count > figures.heat_map.MOST_NAMED
+        else ""
+    )
 
 
 class ScoresView(View):
@@ -57,6 +66,28 @@ class ScoresView(View):
     def brief(self) -> Page:
         return brief_page(self._summary(), self.picture(False), *self.notes, models=self.models)
 
+    def text(self) -> list[Section]:
+        return [Section("", [*self.asking(), self.clearest()])]
+
+    def asking(self) -> list[str]:
+        """Who was asked, at what cost, and the notes that go with every run."""
+        if not (self.facts.get("model") and self.facts.get("date")):
+            return self.notes
+        calls, reused = counted(self.facts.get("calls", 0), "call"), self.facts.get("reused", 0)
+        stored = f"{reused:,} {'reply' if reused == 1 else 'replies'}"
+        return [f"Answers from {self.facts['model']}: {calls} made, {stored} taken from the store.", *self.notes]
+
+    def clearest(self, most: int = 15) -> Table:
+        """The pairs with the clearest direction."""
+        names, values = self.scores.names, self.scores.values
+        margins = values - values.T
+        cells = np.argwhere((margins > 0) | np.triu(margins == 0, 1))
+        clearest = cells[np.argsort(-margins[tuple(cells.T)], kind="stable")[:most]]
+        rows = [(names[i], names[j], f"{values[i, j]:.2f}", f"{values[j, i]:.2f}") for i, j in clearest]
+        title = "Scores (the model's support for each direction, from 0 to 1), clearest first"
+        note = first_of(most, len(cells), "pairs", "to_frame()")
+        return Table(title, ["A", "B", "A causes B", "B causes A"], "ttnn", rows, note)
+
     def drawings(self) -> Drawings:
         return {"scores": self._figure}
 
@@ -72,7 +103,9 @@ class ScoresView(View):
         return (
             f"Single pairs are left out above {replies.MOST_VARIABLES} variables; "
             "the command causalorder answers shows any pair's replies."
-        ) * (len(self.order) > 1)
+            if len(self.order) > 1
+            else ""
+        )
 
     def methods(self) -> str:
         """Where the scores came from."""
@@ -83,12 +116,13 @@ class ScoresView(View):
         who = (
             f"The language model {self.models[0]} was" if len(self.models) == 1 else f"{listed(self.models)} were each"
         )
-        settled = " that prior knowledge left open" * bool(np.isnan(self.scores.values).any())
+        settled = " that prior knowledge left open" if np.isnan(self.scores.values).any() else ""
         return joined(
             f"{who} given descriptions of {count} and no data, and asked of each ordered pair{settled} {asked}.",
             "Questions came with passages from the analyst's documents."
-            * any(s.get("documents") for s in self.sources),
-            f"The scores of {len(self.sources)} sources were averaged." * (len(self.sources) > 1),
+            if any(s.get("documents") for s in self.sources)
+            else "",
+            f"The scores of {len(self.sources)} sources were averaged." if len(self.sources) > 1 else "",
         )
 
     def settings(self) -> Settings:
@@ -101,7 +135,7 @@ class ScoresView(View):
         return {
             "Model": self.models,
             "Asked on": each("date"),
-            "Protocol": each("protocol") + ", with reasoning before each answer" * reasoning,
+            "Protocol": each("protocol") + (", with reasoning before each answer" if reasoning else ""),
             "Context": each("context"),
             "Wordings": [str(wording) for wording in self.facts.get("wordings") or ()],
             "Weights of the sources": ", ".join(map(str, self.facts.get("weights") or ())),
@@ -113,14 +147,14 @@ class ScoresView(View):
         """What the model was told about each variable."""
         told = self.sources[0].get("descriptions") or {}
         rows = [(name, str(told[name])) for name in self.scores.names if name in told]
-        note = first_of(_MOST_DESCRIPTIONS, len(rows), "descriptions", "the scores' .json file")
+        note = first_of(_MOST_DESCRIPTIONS, len(rows), "descriptions", "the scores' provenance")
         return Table("What the model was told", ["Variable", "Description"], "tt", rows[:_MOST_DESCRIPTIONS], note)
 
     def _figure(self) -> Figure:
-        return heat_map(self.scores.to_frame().loc[self.order, self.order], "Score for row causes column")
+        return figures.heat_map.draw(self.scores.to_frame().loc[self.order, self.order], "Score for row causes column")
 
     def _summary(self) -> str:
         count = len(self.order)
         asked = int((~np.isnan(self.scores.values)).sum()) - count
-        source = f", from {listed(self.models)}" * bool(self.models)
+        source = f", from {listed(self.models)}" if self.models else ""
         return f"Scores for {asked:,} of the {count * (count - 1):,} ordered pairs of {count:,} variables{source}."

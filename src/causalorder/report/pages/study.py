@@ -2,68 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from causalorder.report.blocks import Block, Bullets, Page, Section
-from causalorder.report.pages.view import Drawings, View, methods_section
+from causalorder.report.blocks import Page, Section
+from causalorder.report.pages.composed import composed
+from causalorder.report.pages.effects import EffectView
+from causalorder.report.pages.orders import OrdersView
+from causalorder.report.pages.view import Drawings, View
 
 if TYPE_CHECKING:
-    from causalorder.report.pages.effects import EffectView
-    from causalorder.report.pages.learners import LearnerView
-    from causalorder.report.pages.orders import OrdersView
     from causalorder.study import Study
-
-
-def composed(
-    orders: OrdersView | None, graph: LearnerView | None, effect: EffectView | None, notes: Sequence[str]
-) -> Page:
-    """The page. It leads with the effect if there is one, and otherwise with the order."""
-    parts = [part for part in (orders, graph, effect) if part is not None]
-    sections = orders.sections() if orders else []
-    if graph:
-        sections.append(Section("The graph", [graph.learner.summary(), *graph.blocks()]))
-    checks: list[Block] = [effect.checks()] if effect else []
-    if notes := [*notes, *(f"For the graph: {note}" for note in (graph.learner.notes_ if graph else ()))]:
-        checks.append(Bullets(notes))
-    if effect:
-        title, lead, questions = effect.title, effect.effect.headline, effect.questions()
-        sections.append(effect.section())
-    else:
-        assert orders is not None
-        title, lead, questions = orders.title, orders.lead(), orders.doubtful_pairs()
-    sections += [
-        Section("What to check next", questions),
-        Section("Checks", [*checks, *(orders.checks() if orders else ())]),
-        methods_section(
-            (sentence for part in parts for sentence in part.methods()),
-            {label: value for part in parts for label, value in part.settings().items()},
-            orders.scores.descriptions() if orders else "",
-            packages=["highspy"] * bool(orders) + ["scikit-learn"] * bool(graph or effect),
-        ),
-    ]
-    cautions = [caution for part in reversed(parts) for caution in part.cautions()]
-    return Page(title, lead, sections, cautions, orders.scores.models if orders else ())
 
 
 class StudyView(View):
     """A study."""
 
     def __init__(self, study: Study) -> None:
-        from causalorder.report.pages.effects import EffectView
-        from causalorder.report.pages.orders import OrdersView
-
-        self.notes = study.notes
+        self.study = study
         self.effect = None if study.effect is None else EffectView(study.effect)
         self.orders = (self.effect and self.effect.orders) or OrdersView(study.orders)
         self.graph = None
         if study.graph is not None:
-            from causalorder.report.pages.learners import LearnerView
+            from causalorder.report.pages.learners import LearnerView  # only now, as it loads scikit-learn
 
             self.graph = LearnerView(study.graph, self.effect.roles if self.effect else None)
 
     def page(self) -> Page:
-        return composed(self.orders, self.graph, self.effect, self.notes)
+        parts = [view for view in (self.graph, self.effect) if view is not None]
+        return composed(
+            [self.orders.part(leading=self.effect is None), *(view.part() for view in parts)], self.study.notes
+        )
+
+    def text(self) -> list[Section]:
+        """Each part, ending on the answer."""
+        sections = [Section("", self.orders.scores.asking()), *self.orders.text(title="Causal order")]
+        sections += [] if self.graph is None else self.graph.text()
+        sections.append(Section("", self.study.notes))
+        if self.effect is not None:
+            sections += [*self.effect.text(), Section("Answer", [self.effect.effect.headline])]
+        return sections
 
     def brief(self) -> Page:
         return (self.effect or self.orders).brief()

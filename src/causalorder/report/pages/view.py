@@ -1,26 +1,31 @@
 """What every kind of result offers, and the section that ends every report."""
 
+from __future__ import annotations
+
 import platform
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, SupportsFloat
 
 from causalorder import __version__
 from causalorder.answers.knowledge import Knowledge
-from causalorder.report.blocks import Block, Facts, Heading, Page, Section, joined
+from causalorder.report.blocks import Block, Facts, Heading, Page, Section
+from causalorder.report.wording.numbers import arrow, joined
 from causalorder.runtime.names import listed
 
-Drawings = dict[str, Callable[[], Figure]]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Drawings = dict[str, Callable[[], "Figure"]]
 Settings = Mapping[str, str | Sequence[str]]
 
-_MOST_CONSTRAINTS = 100
+_MOST_CONSTRAINTS = 100  # of each kind; beyond that the knowledge file is the record
 
 
 class View(ABC):
-    """One result's report, its short form for notebooks, and its figures."""
+    """One result's report, its short form for notebooks, what the terminal prints, and its figures."""
 
     @abstractmethod
     def page(self) -> Page:
@@ -29,6 +34,10 @@ class View(ABC):
     @abstractmethod
     def brief(self) -> Page:
         """The answer and the main figure."""
+
+    @abstractmethod
+    def text(self) -> list[Section]:
+        """What the terminal prints: blocks of the page that need no figure."""
 
     @abstractmethod
     def drawings(self) -> Drawings:
@@ -62,8 +71,8 @@ def knowledge_settings(knowledge: Knowledge) -> Settings:
     return {
         "Tiers": [f"{k}. {listed(tier, _MOST_CONSTRAINTS)}" for k, tier in enumerate(knowledge.tiers, 1)],
         "Known orderings": pairs(knowledge.before, "before"),
-        "Required edges": pairs(knowledge.required, "\u2192"),
-        "Forbidden edges": pairs(knowledge.forbidden, "\u2192"),
+        "Required edges": pairs(knowledge.required, arrow()),
+        "Forbidden edges": pairs(knowledge.forbidden, arrow()),
     }
 
 
@@ -73,10 +82,6 @@ def options_text(options: Mapping[str, object]) -> str:
     def shown(value: object) -> str:
         if isinstance(value, tuple | list):
             return f"[{', '.join(map(shown, value))}]"
-        return (
-            str(value)
-            if value is None or isinstance(value, str) or hasattr(value, "__float__")
-            else type(value).__name__
-        )
+        return str(value) if value is None or isinstance(value, str | SupportsFloat) else type(value).__name__
 
     return ", ".join(f"{name}={shown(value)}" for name, value in options.items())

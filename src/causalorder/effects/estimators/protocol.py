@@ -1,0 +1,115 @@
+"""What an estimator is: something that fits adjustment sets, and says how much each row influences each estimate.
+
+An estimate's error is the sum of its rows' influences. So `inference` finds standard errors, with or without clusters,
+once for every estimator.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from causalorder.effects.design.design import Design
+from causalorder.effects.method import Method
+from causalorder.numerics.arrays import Flags, Floats, Indices
+
+
+class Influence(NamedTuple):
+    """Some rows' influence, by set, value and row.
+
+    Attributes:
+        reference: On the mean under the reference. It may be None if the outcome has no ratios.
+        differences: On each contrast's difference from that.
+    """
+
+    reference: Floats | None
+    differences: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The estimates under some adjustment sets, a row for each.
+
+    Attributes:
+        values: The mean outcome under the reference, then each contrast's difference from it. NaN if not estimable.
+        parameters: How many coefficients the residuals have paid for.
+        influence: Gives the influence of a run of rows. It is asked for in blocks, since the whole may be large.
+        classical_variances: Of the differences, if the estimator has a formula for equal noise in all rows.
+    """
+
+    values: Floats
+    parameters: Indices
+    influence: Callable[[slice], Influence]
+    classical_variances: Floats | None = None
+
+
+class Estimator(Protocol):
+    """Fits adjustment sets on one design. The constructor refuses what it could not fit under any set."""
+
+    leans_on: ClassVar[Literal["outcome", "treatment", "either"]]
+    """Whose model must be right. The checks look hardest at that."""
+    takes_learners: ClassVar[bool] = False
+    takes_interactions: ClassVar[bool] = False
+    has_classical_errors: ClassVar[bool] = False
+    draws_folds: ClassVar[bool] = False
+    """If so, it gets the rows in an order that their values set."""
+    is_linear_in_dose: ClassVar[bool] = True
+    """Whether the effect of two more units is twice that of one."""
+
+    design: Design
+    method: Method
+
+    def __init__(self, design: Design, method: Method) -> None:
+        self.design, self.method = design, method
+
+    @classmethod
+    def stand_in(cls, design: Design) -> str | None:
+        """The name of another estimator, if that one should do this design."""
+        return None
+
+    @abstractmethod
+    def description(self) -> str:
+        """The method's name and models, to open a sentence."""
+
+    @abstractmethod
+    def fit(self, members: Flags) -> Fit:
+        """Fit the sets in the rows of `members`, which are over the design's covariates."""
+
+    @abstractmethod
+    def most_sets(self) -> int:
+        """How many sets it fits in a few seconds. More are drawn by weight."""
+
+
+class SetFit(NamedTuple):
+    """Under one set: the mean outcome under each level of treatment, and each row's influence on those."""
+
+    means: Floats
+    influence: Floats
+    parameters: int = 0
+
+
+class OneSetAtATime(Estimator):
+    """An estimator that shares no work between sets. It needs only `leans_on`, `description` and `fit_set`."""
+
+    @abstractmethod
+    def fit_set(self, members: Flags) -> SetFit | None:
+        """Fit one set, or give None if it has no estimate. A dose has two levels: as observed, and one unit more."""
+
+    def fit(self, members: Flags) -> Fit:
+        shape = len(members), len(self.design.treatment.contrasts) + 1
+        values, influence = np.full(shape, np.nan), np.zeros((*shape, self.design.n_rows))
+        parameters = np.zeros(len(members), dtype=np.int64)
+        for row, one in enumerate(map(self.fit_set, members)):
+            if one is not None:
+                values[row], influence[row], parameters[row] = one
+        values[:, 1:] -= values[:, :1]
+        influence[:, 1:] -= influence[:, :1]
+        return Fit(values, parameters, lambda rows: Influence(influence[:, :1, rows], influence[:, 1:, rows]))
+
+    def most_sets(self) -> int:
+        """A fit of a plain model takes about a tenth of a microsecond a cell."""
+        return int(np.clip(2e7 / self.design.columns.size, 50, 300))
