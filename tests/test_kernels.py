@@ -29,7 +29,11 @@ def results():
     data = simulate(random_dag(4, 1.2), 100, mechanism="nonlinear").data
     mixed = data.assign(X1=data.X1 > 0, X2=data.X2 > 0)
     with_blanks = mixed.mask(np.eye(100, 4, dtype=bool))
+    sparse = pd.DataFrame(
+        np.random.default_rng(0).integers(5, size=(100, 1)) + (np.arange(400).reshape(100, 4) % 7 == 0)
+    )
     fits = [
+        co.PC(0.9, time_limit=None).fit(sparse),
         co.OrderSearch(linear=True, effort=0.1, time_limit=None).fit(wide),
         co.OrderSearch(time_limit=None).fit(mixed),
         co.NOTEARS(time_limit=None).fit(data),

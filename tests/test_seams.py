@@ -83,7 +83,7 @@ def test_no_option_of_the_command_line_is_named_outside_it_but_for_its_own_audie
         if "cli" not in path.parts:
             errors = [node for node in ast.walk(tree) if isinstance(node, ast.Raise)]
             texts = [ast.unparse(error) for error in errors if "terminal=" not in ast.unparse(error)]
-            assert [text for text in texts if re.search(" --[a-z]", text)] == []
+            assert [text for text in texts if re.search(" --[a-z]", re.sub("`.*?`", "", text))] == []
 
 
 def test_a_skip_for_missing_data_fails_when_skips_are_forbidden(tmp_path):

@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff"
+_FIRST_CELLS = 4  # more would cost what they save
 
 _MONTH = "jan|feb|mar|march|apr|april|may|jun|june|jul|july|aug|sep|sept|oct|nov|dec"
 _NOT_LEFT_ALONE = re.compile(
@@ -65,18 +65,24 @@ def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return compute.utf8_trim(cells, SPACES)
 
 
-def holds(cells: pa.ChunkedArray, characters: str) -> bool:
-    """Whether any cell has one of these ASCII characters. Searching the bytes is ten times quicker than each cell."""
+def characters_in(cells: pa.ChunkedArray, wanted: str) -> set[str]:
+    """Those of some ASCII characters that any cell has. Searching the bytes is ten times quicker than each cell."""
+    found: set[str] = set()
     for chunk in cells.chunks:
         _, offsets, content = chunk.buffers()
         if len(chunk) and content is not None:
-            start, end = np.frombuffer(offsets, np.int32, chunk.offset + len(chunk) + 1)[[chunk.offset, -1]].tolist()
-            text = content[start:end].to_pybytes()
-            if any(code in text for code in characters.encode()):
-                return True
-    return False
+            ends = memoryview(offsets).cast("B").cast("i")
+            text = content[ends[chunk.offset] : ends[chunk.offset + len(chunk)]].to_pybytes()
+            found.update(character for character in wanted if ord(character) in text)
+    return found
+
+
+def first_filled(cells: pa.ChunkedArray) -> list[str]:
+    """A few of the first cells that are not empty. They show at once what most columns cannot be."""
+    return [text for text in cells[:_FIRST_CELLS].to_pylist() if text]
 
 
 def as_column(texts: Sequence[str]) -> pa.ChunkedArray:
     """Texts as a column, in which an empty cell is null."""
-    return pa.chunked_array([[text or None for text in texts]], pa.string())
+    cells = pa.chunked_array([texts], pa.string())
+    return compute.if_else(compute.binary_length(cells).cast(pa.bool_()), cells, pa.scalar(None, pa.string()))

@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute
 
-from causalorder.data.cells import as_column, holds, trimmed
+from causalorder.data.cells import as_column, characters_in, first_filled, trimmed
 from causalorder.errors import InputError
 
 MISSING = frozenset({"", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
@@ -41,8 +41,8 @@ _WELL_FORMED = {
 }
 _EITHER_MARK = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 _WORDS = r"[a-df-zA-DF-Z]|[0-9][-/:][0-9]"
-_FIRST_CELLS = 32
-"""A column is tried on these first, which spares most columns of words a pass over all their cells."""
+_BARE = re.compile(r"\s*[-+.,0-9eE]*\s*")
+_FIRST_CELLS = 32  # these prove most columns' mark, which spares a pass over the rest
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def proved_marks(columns: Iterable[pa.ChunkedArray]) -> set[str]:
     for column in columns:
         for part in (column.slice(0, _FIRST_CELLS), column.slice(_FIRST_CELLS)):
             for mark in ".,":
-                if mark not in marks and holds(part, mark):
+                if mark not in marks and characters_in(part, mark):
                     marks |= _proof_among(part.filter(compute.match_substring(part, mark)), mark)
     return marks
 
@@ -127,36 +127,27 @@ def _proof_among(cells: pa.ChunkedArray, mark: str) -> set[str]:
 
 def plain_numbers(cells: pa.ChunkedArray, notation: Notation) -> pa.ChunkedArray | None:
     """The quick way for the usual column: bare numbers with one decimal mark, or blanks. None if it is not such."""
-    if len(cells) > 100 * _FIRST_CELLS and _bare_numbers(cells.slice(0, _FIRST_CELLS)) is None:
+    first = first_filled(cells)
+    if not all(_BARE.fullmatch(text) or is_missing(text.strip()) for text in first):
         return None
-    if (found := _bare_numbers(cells)) is None:
+    written = characters_in(cells, ".,xX")
+    if len(written) > 1 or not written <= {".", ","}:  # Arrow would read 0x1A as 26
         return None
-    values, mark = found
-    if mark is None or _proves(cells, mark):
+    mark = written.pop() if written else None
+    if (values := _bare_numbers(cells, mark)) is None or mark is None:
         return values
-    return values if notation.decimal_mark(set(), mark) == mark else None
+    proved = any(readings(text).keys() == {mark} for text in first) or mark in proved_marks([cells])
+    return values if proved or notation.decimal_mark(set(), mark) == mark else None
 
 
-def _proves(cells: pa.ChunkedArray, mark: str) -> bool:
-    first = cells.slice(0, 4).to_pylist()
-    return any(readings(text).keys() == {mark} for text in first if text) or mark in proved_marks([cells])
-
-
-def _bare_numbers(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str | None] | None:
-    """The values, and the one mark that is written in them."""
-    if holds(cells, "xX"):  # Arrow would read 0x1A as 26
-        return None
-    marks = [mark for mark in ".," if holds(cells, mark)]
-    if len(marks) > 1:
-        return None
-    if marks == [","]:
+def _bare_numbers(cells: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray | None:
+    if mark == ",":
         cells = compute.replace_substring(cells, ",", ".")
-    kinds = [pa.float64()] if marks else [pa.int64(), pa.float64()]
-    values = _cast(cells, kinds)
-    if values is None:
-        cells = trimmed(cells)
-        values = _cast(compute.if_else(compute.is_in(cells, pa.array(_BLANKS)), None, cells), kinds)
-    return None if values is None else (values, marks[0] if marks else None)
+    kinds = [pa.float64()] if mark else [pa.int64(), pa.float64()]
+    if (values := _cast(cells, kinds)) is not None:
+        return values
+    cells = trimmed(cells)
+    return _cast(compute.if_else(compute.is_in(cells, pa.array(_BLANKS, pa.string())), None, cells), kinds)
 
 
 def _cast(cells: pa.ChunkedArray, kinds: Sequence[pa.DataType]) -> pa.ChunkedArray | None:

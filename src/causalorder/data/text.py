@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from causalorder.data.cells import lookalikes, loosely, trimmed, unguarded
+from causalorder.data.cells import first_filled, lookalikes, loosely, trimmed, unguarded
 from causalorder.data.numbers import MISSING, Notation, is_missing, parse_numbers, plain_numbers, readings
 from causalorder.errors import InputError
 from causalorder.runtime.names import listed
@@ -89,6 +89,8 @@ def _are_stray(times_of_words: np.ndarray, numbers: np.ndarray, rows_of_numbers:
 
 
 def _iso_dates(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    if not all(map(DATE.fullmatch, first_filled(cells))):
+        return None
     try:
         return cells.cast(pa.timestamp("us"))
     except pa.ArrowInvalid:

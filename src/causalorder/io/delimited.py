@@ -5,13 +5,14 @@ Arrow wants rows of one width. It hands over the others, which are filled out wi
 
 import re
 from collections import Counter
+from itertools import islice
 from mmap import mmap
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute, csv
 
-from causalorder.data.cells import holds
+from causalorder.data.cells import characters_in
 from causalorder.errors import InputError
 from causalorder.io.grid import Grid
 
@@ -21,15 +22,14 @@ Content = bytes | mmap
 HEAD_ROWS = 200
 """The layout is judged from this many rows, which is more than any titles take."""
 MAX_COLUMNS = 50_000  # above the widest surveys and expression tables
-_HEAD_BYTES = 2_000_000  # holds several rows of the widest table
+_HEAD_BYTES = 200_000  # holds that many rows of most tables
 _MOST_FILLED_CELLS = 200_000_000
 """Filling out short rows beyond this would take gigabytes that the file does not hold."""
-_HEAD = re.compile(rb"(?:[^\r\n]*+[\r\n]*+){%d}" % HEAD_ROWS)
 
 
 def split(content: Content) -> tuple[Grid, str]:
     """The cells, and the separator that was found."""
-    head = _HEAD.findall(content[:_HEAD_BYTES])[0]
+    head = content[: max(_HEAD_BYTES, content.find(b"\n", _HEAD_BYTES, 100 * _HEAD_BYTES))]  # to the end of a line
     separator, widths = _find_separator(head)
     width = widths.most_common(1)[0][0] if widths else 1
     quoted = content.find(b'"') >= 0
@@ -40,7 +40,7 @@ def split(content: Content) -> tuple[Grid, str]:
         raise InputError(f"This cannot be split into cells ({str(error)[:100]}); save or export it again.") from None
     lines = np.arange(1, len(table) + 1)
     if quoted:
-        broken = [column for column in table.columns if holds(column, "\r\n")]
+        broken = [column for column in table.columns if characters_in(column, "\r\n")]
         last_line = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :] if not broken else b""
         if broken or last_line.count(b'"') % 2:
             _check_quotes(content, separator)
@@ -70,15 +70,12 @@ def _find_separator(head: bytes) -> tuple[str, Counter[int]]:
 
 
 def _widths(head: bytes, separator: str) -> Counter[int]:
-    """How many of the rows that are not empty have each width."""
+    """How many of the first rows have each width, by the separators outside quotes."""
+    mark = separator.encode()
     head = bytes(_without_padding(head, separator))
-    guess = head.partition(b"\n")[0].partition(b"\r")[0].count(separator.encode()) + 1
-    others: list[csv.InvalidRow] = []
-    try:
-        table = _split(head, separator, guess, others=others, first_only=True)
-    except pa.ArrowInvalid:  # quotes that pair up only under another separator
-        return Counter()
-    return Counter({guess: len(table)}) + Counter(row.actual_columns for row in others)
+    if b'"' in head:
+        head = re.sub(rb'(?<![^%s\r\n])"(?:[^"]++|"")*+"' % re.escape(mark), b"_", head)
+    return Counter(line.count(mark) + 1 for line in islice(filter(None, head.splitlines()), HEAD_ROWS))
 
 
 def _split_all(content: Content, separator: str, width: int, quoted: bool) -> tuple[pa.Table, np.ndarray]:
@@ -113,7 +110,6 @@ def _split(
     *,
     quoted: bool = True,
     others: list[csv.InvalidRow] | None = None,
-    first_only: bool = False,
 ) -> pa.Table:
     """The rows of this width. Another is an error unless there is a list of `others`, which costs the threads."""
     if width > MAX_COLUMNS + 1:
@@ -124,19 +120,18 @@ def _split(
         others.append(row)
         return "skip"
 
-    names, block = [str(i) for i in range(width)], max(1 << 22, width << 14)
+    names, block = [str(i) for i in range(width)], max(1 << 20, width << 14)
     return csv.read_csv(
         pa.py_buffer(content or b"\n"),
         csv.ReadOptions(column_names=names, block_size=block, use_threads=others is None and len(content) > block),
         csv.ParseOptions(
             delimiter=separator,
             newlines_in_values=quoted,
-            ignore_empty_lines=first_only,
+            ignore_empty_lines=False,
             invalid_row_handler=None if others is None else set_aside,
         ),
         csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),
-            include_columns=names[:1] if first_only else None,
             check_utf8=False,
             null_values=[""],
             strings_can_be_null=True,

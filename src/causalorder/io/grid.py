@@ -48,6 +48,9 @@ class Grid:
     def take(self, positions: Indices) -> Grid:
         """The rows at these positions."""
         breaks = np.flatnonzero(np.diff(positions) != 1) + 1
+        if len(positions) and not len(breaks):
+            run = slice(positions[0], positions[-1] + 1)
+            return Grid([column[run] for column in self.columns], self.widths[run], self.lines[run])
         table = pa.table(list(self.columns), names=[""] * len(self.columns))
         if len(positions) and len(breaks) < _MOST_SLICES:
             runs = pairwise([0, *breaks.tolist(), len(positions)])
@@ -59,7 +62,13 @@ class Grid:
     def rows(self) -> list[Row]:
         """Every row as Python text, at its own width."""
         cells = pa.chunked_array([chunk for column in self.columns for chunk in column.chunks], pa.string())
-        table = trimmed(cells).fill_null("").to_numpy().reshape(len(self.columns), len(self)).T.tolist()
+        table = (
+            trimmed(cells)
+            .fill_null(pa.scalar("", pa.string()))
+            .to_numpy()
+            .reshape(len(self.columns), len(self))
+            .T.tolist()
+        )
         return [
             (line, row[:width])
             for line, row, width in zip(self.lines.tolist(), table, self.widths.tolist(), strict=True)
@@ -73,14 +82,18 @@ class Grid:
     def is_text(self, column: int, text: str) -> Flags:
         """True for each row that has this text in this column."""
         cells = trimmed(self.columns[column]) if column else self.first_cells
-        return compute.equal(cells, text).fill_null(not text).to_numpy()
+        same = compute.equal(cells, pa.scalar(text, pa.string()))
+        return (
+            compute.and_kleene(same, cells.is_valid()) if text else compute.or_kleene(same, cells.is_null())
+        ).to_numpy()
 
-    def equal_to(self, cells: Sequence[str]) -> Indices:
-        """The positions of the rows that hold these cells and nothing more. Each column narrows the search."""
+    def equal_to(self, cells: Sequence[str], start: int = 0) -> Indices:
+        """The positions from `start` on of the rows that hold these cells and no more. Each column narrows them."""
         wanted = [*cells, *[""] * (len(self.columns) - len(cells))]
-        positions = np.flatnonzero(self.is_text(0, wanted[0]))
+        positions = start + np.flatnonzero(self.is_text(0, wanted[0])[start:])
         for column, text in zip(self.columns[1:], wanted[1:], strict=True):
-            if len(positions):
-                found = Grid([column], self.widths, self.lines).take(positions)
-                positions = positions[found.is_text(0, text)]
+            if not len(positions):
+                break
+            found = Grid([column], self.widths, self.lines).take(positions)
+            positions = positions[found.is_text(0, text)]
         return positions

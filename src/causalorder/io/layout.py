@@ -24,15 +24,16 @@ def header_and_body(grid: Grid, is_header: HeaderTest | None, separator: str) ->
     filled = ~_alone_on_its_row(grid, r"^```\w*$")  # the Markdown fence that pasted text brings along
     filled[grid.equal_to([])] = False
     positions = np.flatnonzero(filled)
-    head = grid.take(positions[:HEAD_ROWS]).rows()
+    head = grid.take(positions[:1]).rows()
+    if not (head and _is_surely_the_header(head[0][1], len(grid.columns), is_header)):
+        head = grid.take(positions[:HEAD_ROWS]).rows()
     start = _find_header(head, is_header)
     line, header = head[start]
     in_body = filled.copy()
     in_body[: positions[start] + 1] = False
     if len(header) > 1:
         in_body &= ~_alone_on_its_row(grid, "^# ")
-    repeats = grid.equal_to(header)
-    repeats = repeats[in_body[repeats]]
+    repeats = grid.equal_to(header, start=positions[start] + 1)
     in_body[repeats] = False
     kept = np.flatnonzero(in_body)
     if is_header is None and len(repeats) and _is_observation(header, grid.take(kept), len(repeats)):
@@ -43,6 +44,13 @@ def header_and_body(grid: Grid, is_header: HeaderTest | None, separator: str) ->
         progress.notice(f"Skipped {skipped} row(s) of titles, notes or repeated headers; the header is on line {line}.")
     body = grid.take(kept)
     return ["", *header] if _has_row_names(header, body, separator) else header, body
+
+
+def _is_surely_the_header(cells: list[str], width: int, is_header: HeaderTest | None) -> bool:
+    """Whether the first row is, whatever follows it. No row has more cells than one that fills every column."""
+    if is_header is not None:
+        return is_header(cells)
+    return len(cells) == width and all(cells) and not cells[0].startswith("# ")
 
 
 def _alone_on_its_row(grid: Grid, pattern: str) -> Flags:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
+from string import digits
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,7 +77,7 @@ def has_headers(*alternatives: Collection[str]) -> HeaderTest:
     """A test for a row that holds one header from each of `alternatives`."""
 
     def is_header(cells: list[str]) -> bool:
-        words = {folded(cell) for cell in cells if not cell[-1:].isdigit()}  # spares the cells of a wide matrix
+        words = {folded(cell) for cell in cells if cell and cell[-1] not in digits}  # spares a wide matrix
         return not any(map(words.isdisjoint, alternatives))
 
     return is_header

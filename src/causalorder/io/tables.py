@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from causalorder.data.cells import guarded
 from causalorder.data.numbers import number_text, readings
 from causalorder.data.schema import Schema
-from causalorder.data.text import Values, values_of
+from causalorder.data.text import values_of
 from causalorder.errors import InputError
 from causalorder.io import labelled, workbooks
 from causalorder.io.delimited import MAX_COLUMNS
@@ -99,18 +100,20 @@ def _from_parquet(file: Path, names: list[str]) -> pd.DataFrame:
 def _from_sheet(sheet: Sheet, names: list[str]) -> pd.DataFrame:
     cells = dict(zip(sheet.header, sheet.body.columns, strict=True))
 
-    def converted(name: str) -> Values:
-        return values_of(name, cells[name], lambda row: f"on line {sheet.body.lines[row]}", sheet.notation)
+    def converted(name: str) -> tuple[ArrayLike, tuple[str, ...]]:
+        values, notices = values_of(name, cells[name], lambda row: f"on line {sheet.body.lines[row]}", sheet.notation)
+        if pa.types.is_large_string(values.type) or pa.types.is_string(values.type):
+            return values.to_pandas(), notices
+        return np.require(values.to_numpy(zero_copy_only=False), requirements="W"), notices
 
-    if len(sheet.body) < _ROWS_WORTH_THREADS:
-        columns = [converted(name) for name in names]
-    else:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            columns = list(pool.map(converted, names))
-    for column in columns:
-        for notice in column.notices:
+    is_long = len(sheet.body) >= _ROWS_WORTH_THREADS
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        columns = list(pool.map(converted, names) if is_long else map(converted, names))
+    for _, notices in columns:
+        for notice in notices:
             progress.notice(notice)
-    return pa.table([column.values for column in columns], names=names).to_pandas()
+    # A copy gathers the columns of one type, which makes a wide table quicker to use. A long one is spared it.
+    return pd.DataFrame({name: values for name, (values, _) in zip(names, columns, strict=True)}, copy=not is_long)
 
 
 def _check_observations(sheet: Sheet) -> None:
