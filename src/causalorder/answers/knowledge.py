@@ -25,6 +25,7 @@ class Knowledge:
         before: Pairs ``(a, b)`` where `a` precedes `b`, with or without an edge.
         required: Edges ``(cause, effect)`` that exist. The cause therefore precedes the effect.
         forbidden: Edges ``(cause, effect)`` that do not exist. They bind graphs and say nothing about order.
+        free: Variables of the study that may go anywhere. Where knowledge alone gives an effect, they take part.
 
     >>> Knowledge(tiers=[["age"], ["smoking"]], before=[("smoking", "tar")]).precedence(["age", "tar"]).tolist()
     [[False, True], [False, False]]
@@ -34,6 +35,7 @@ class Knowledge:
     before: tuple[Pair, ...]
     required: tuple[Pair, ...]
     forbidden: tuple[Pair, ...]
+    free: tuple[str, ...]
 
     def __init__(
         self,
@@ -41,7 +43,9 @@ class Knowledge:
         before: Iterable[Sequence[str]] | None = None,
         required: Iterable[Sequence[str]] | None = None,
         forbidden: Iterable[Sequence[str]] | None = None,
+        free: Iterable[str] = (),
     ) -> None:
+        object.__setattr__(self, "free", tuple(sorted(map(str, {free} if isinstance(free, str) else set(free)))))
         object.__setattr__(self, "tiers", _checked_tiers(tiers))
         for field, pairs in (("before", before), ("required", required), ("forbidden", forbidden)):
             object.__setattr__(self, field, _checked_pairs(pairs, field))
@@ -51,7 +55,7 @@ class Knowledge:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Every variable that is mentioned, sorted."""
+        """Every variable that a constraint mentions, sorted."""
         groups = (*self.tiers, *self.before, *self.required, *self.forbidden)
         return tuple(sorted({name for group in groups for name in group}))
 
@@ -67,6 +71,7 @@ class Knowledge:
             [*self.before, *other.before, *implied],
             self.required + other.required,
             self.forbidden + other.forbidden,
+            self.free + other.free,
         )
 
     def check(self, names: Sequence[str], where: str = "the variables") -> None:
@@ -99,13 +104,11 @@ class Knowledge:
     def restricted_to(self, names: Sequence[str]) -> Knowledge:
         """The constraints among `names`, keeping orderings that held through a variable left out."""
         kept = set(names)
-        direct = Knowledge(
-            [[name for name in tier if name in kept] for tier in self.tiers],
-            *(
-                [pair for pair in pairs if kept.issuperset(pair)]
-                for pairs in (self.before, self.required, self.forbidden)
-            ),
+        before, required, forbidden = (
+            [pair for pair in pairs if kept.issuperset(pair)] for pairs in (self.before, self.required, self.forbidden)
         )
+        tiers = [[name for name in tier if name in kept] for tier in self.tiers]
+        direct = Knowledge(tiers, before, required, forbidden, free=kept.intersection(self.free))
         lost = np.argwhere(self.precedence(names) & ~direct.precedence(names))
         return direct | Knowledge(before=[(names[i], names[j]) for i, j in lost])
 

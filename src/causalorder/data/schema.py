@@ -81,6 +81,20 @@ class Schema:
         changed.declared = {**self.declared, **_declared_types(column_types, self.names)}
         return changed
 
+    def blanking(self, codes: Mapping[str, Any]) -> Schema:
+        """The same table, in which these values of these columns are blanks. A number matches however it is written."""
+        require_known(codes, self.names, "The column", "the data")
+        changed = copy(self)
+        for name, values in codes.items():
+            cells = self.cells(name)
+            numbers = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce").dropna()
+            coded = cells.isin([*values, *map(str, values), *numbers, *numbers.astype(np.float32)])
+            if coded.any():
+                changed.frame = changed.frame.assign(**{name: cells.mask(coded)})
+                changed._typed = {key: column for key, column in changed._typed.items() if key[0] != name}
+                vars(changed).pop("_fractional", None)
+        return changed
+
     def select(self, names: Collection[str]) -> Schema:
         """These columns alone, with the same types."""
         changed = copy(self)

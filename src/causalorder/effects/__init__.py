@@ -10,6 +10,7 @@ from causalorder.effects.effect import Effect, estimate_effect
 from causalorder.effects.method import EstimationOptions, Method
 from causalorder.effects.mixture import Summary
 from causalorder.effects.questions import Question
+from causalorder.effects.subgroups import Subgroup
 from causalorder.runtime.check import Check
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "EstimationOptions",
     "Method",
     "Question",
+    "Subgroup",
     "Summary",
     "analyse_effect",
     "estimate_effect",

@@ -19,7 +19,9 @@ from causalorder.orders import BestOrders, Identification, OrderDistribution
 from causalorder.runtime.check import Check
 from causalorder.runtime.names import checked_names, require_known
 
-Source = Literal["plausible orders", "best orders", "allowed orders", "given order", "given orders", "graph", "mpdag"]
+Source = Literal[
+    "plausible orders", "best orders", "allowed orders", "given order", "given orders", "given set", "graph", "mpdag"
+]
 Orders: TypeAlias = (
     "OrderDistribution | Sequence[str] | Sequence[Sequence[str]] | CausalGraph | HoldsGraph | AdjustmentSets"
 )
@@ -106,6 +108,15 @@ class AdjustmentSets:
         if hidden := [e for e in whole.edges if e.kind == "bidirected" and treatment in (e.cause, e.effect)]:
             checks.append(Check("source/hidden cause", True, about={"edges": hidden}))
         return replace(cls.from_sets(shares, names, treatment, outcome, "graph"), checks=tuple(checks))
+
+    @classmethod
+    def from_names(cls, adjust: Sequence[str], treatment: str, outcome: str) -> AdjustmentSets:
+        """The one set that the analyst names."""
+        for name in {treatment, outcome}.intersection(adjust):
+            raise InputError(
+                f"The variable {name!r} is the treatment or the outcome; leave it out of those to adjust for."
+            )
+        return replace(cls.of([*adjust, treatment, outcome], treatment, outcome), source="given set")
 
     @classmethod
     def from_mpdag(cls, found: Identification, names: Sequence[str]) -> AdjustmentSets:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -12,14 +12,16 @@ import pandas as pd
 from causalorder.answers.knowledge import Knowledge, checked_knowledge
 from causalorder.answers.scores import PairScores
 from causalorder.data.schema import Schema
+from causalorder.data.table import DataTable
 from causalorder.effects.adjustment import AdjustmentSets
-from causalorder.effects.design.building import Roles, declared_for, lookalikes
-from causalorder.effects.design.covariates import check_covariates
+from causalorder.effects.design.covariates import check_categories
+from causalorder.effects.design.sample import Roles, Sample, check_for_codes, declared_for, lookalikes
 from causalorder.effects.effect import Effect
 from causalorder.effects.estimators import estimator_for
 from causalorder.effects.fitting import Fitter
-from causalorder.effects.method import Learner, Method
+from causalorder.effects.method import Codes, Learner, Method
 from causalorder.effects.questions import Question
+from causalorder.effects.subgroups import Subgroup
 from causalorder.errors import InputError
 from causalorder.graphs.graph import CausalGraph, HoldsGraph
 from causalorder.orders import BestOrders, OrderDistribution, dense_mpdag, identify, knowledge_orders, optimal_orders
@@ -28,6 +30,9 @@ from causalorder.runtime.check import Check
 from causalorder.runtime.display import Displayable, words
 from causalorder.runtime.names import require_known
 
+_EFFORT_BESIDE = 0.25
+"""The share of the headline's fits that each other answer gets, so that all together cost less than it does."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EffectAnalysis(Displayable):
@@ -35,6 +40,8 @@ class EffectAnalysis(Displayable):
 
     Attributes:
         headline: Over the plausible orders; without scores, over all that knowledge allows, or else over the graph.
+            With `adjust`, it is under that set.
+        plausible: Over the orders, if the headline is under a given set instead.
         best: Over the best orders, if there were scores.
         mpdag: From the scores' MPDAG, if that identifies the effect.
         graph: Over the graph's possible parent sets, if a graph was given beside scores or knowledge.
@@ -44,6 +51,7 @@ class EffectAnalysis(Displayable):
     """
 
     headline: Effect
+    plausible: Effect | None
     best: Effect | None
     mpdag: Effect | None
     graph: Effect | None
@@ -67,6 +75,16 @@ class EffectAnalysis(Displayable):
         return self.headline.interval
 
     @property
+    def population(self) -> str:
+        """Whom every answer is about."""
+        return self.headline.population
+
+    @property
+    def subgroups(self) -> tuple[Subgroup, ...]:
+        """The headline's subgroups."""
+        return self.headline.subgroups
+
+    @property
     def estimand(self) -> str:
         """What is estimated, in words."""
         return self.headline.estimand
@@ -83,7 +101,7 @@ class EffectAnalysis(Displayable):
 
     @property
     def _beside(self) -> dict[str, Effect | None]:
-        return {"best": self.best, "mpdag": self.mpdag, "graph": self.graph}
+        return {"plausible": self.plausible, "best": self.best, "mpdag": self.mpdag, "graph": self.graph}
 
     @property
     def questions(self) -> tuple[Question, ...]:
@@ -128,11 +146,19 @@ def analyse_effect(
     best: BestOrders | None = None,
     graph: CausalGraph | HoldsGraph | None = None,
     time_limit: float = 60,
-    estimator: str = "regression",
+    estimator: str = "auto",
+    population: str = "all",
+    by: str | None = None,
+    adjust: Sequence[str] | None = None,
+    contrast: tuple[float, float] | None = None,
+    compare: bool = False,
     measure: str = "difference",
     errors: str = "auto",
     cluster: str | None = None,
     weights: str | None = None,
+    weight_kind: str = "sampling",
+    missing_codes: Codes | None = None,
+    keep_values: Codes | None = None,
     squares: Sequence[str] = (),
     interactions: Sequence[str] | bool = (),
     categorical: Sequence[str] = (),
@@ -180,19 +206,33 @@ def analyse_effect(
     elif knowledge is not None:
         orders = _allowed_orders(knowledge, schema.names, treatment, outcome)
         sources["headline"] = replace(AdjustmentSets.of(orders, treatment, outcome), source="allowed orders")
+    if method.adjust is not None:
+        given = AdjustmentSets.from_names(method.adjust, treatment, outcome)
+        if "headline" in sources:
+            sources["plausible"] = sources["headline"]
+            given = replace(given, checks=tuple(_against_the_orders(method.adjust, sources["plausible"])))
+        sources["headline"] = given
     if graph is not None:
         sources["graph" if sources else "headline"] = AdjustmentSets.of(graph, treatment, outcome)
     if not sources:
-        raise InputError("Nothing says what precedes the treatment; give scores, knowledge or a graph.")
+        raise InputError(
+            "Nothing says what precedes the treatment; give scores, knowledge, a graph or the variables to adjust for."
+        )
     sources = {key: source for key, source in sources.items() if not source.not_identified}
-    fitter = Fitter(schema, Roles.of(list(sources.values())), method)
-    effects = {"headline": Effect.of(fitter, sources.pop("headline"))}
+    fitter = Fitter(Sample.of(schema, Roles.of(list(sources.values())), method), method)
+    effects = {"headline": Effect.leading(fitter, sources.pop("headline"))}
     for key, source in sources.items():
         try:
-            effects[key] = Effect.of(fitter, source)
+            effects[key] = Effect.of(fitter, source, _EFFORT_BESIDE)
         except InputError as error:
             findings[key] = Check("answer/refused", about={"source": source, "error": str(error)})
-    answers = (effects["headline"], effects.get("best"), effects.get("mpdag"), effects.get("graph"))
+    answers = (
+        effects["headline"],
+        effects.get("plausible"),
+        effects.get("best"),
+        effects.get("mpdag"),
+        effects.get("graph"),
+    )
     return EffectAnalysis(*answers, findings, orders, best)
 
 
@@ -200,17 +240,32 @@ def check_question(
     schema: Schema, treatment: str, outcome: str, names: Sequence[str], knowledge: Knowledge, method: Method
 ) -> None:
     """Refuse the columns and options that no scores could rescue, before there are any. Nothing is fitted."""
-    if treatment == outcome:
-        raise InputError(f"The treatment and the outcome are both {treatment!r}; choose two different variables.")
+    estimator_for(method)
     precedes, t, y = knowledge.precedence(names), names.index(treatment), names.index(outcome)
     certain = {} if precedes[y, t] else dict.fromkeys(compress(names, precedes[:, t]), 1.0)
-    fitter = Fitter(schema, Roles(treatment, outcome, frozenset(names), certain), method)
+    certain |= dict.fromkeys(AdjustmentSets.from_names(method.adjust or (), treatment, outcome).adjusted, 1.0)
+    fitter = Fitter(
+        Sample.of(schema, Roles(treatment, outcome, frozenset([*names, *certain]), certain), method), method
+    )
     if precedes[y, t]:
         return
     if not fitter.design.has_groups_for(fitter.measures[0]):
         raise InputError(Check("measure", about={"measure": fitter.measures[0].name}).text)
     possible = set(compress(names, ~precedes[t] & ~precedes[y])).intersection(schema.names)
-    check_covariates(schema, sorted(possible - {treatment, outcome}), method.squares)
+    if covariates := sorted(possible - {treatment, outcome}):
+        table = DataTable.of(schema, columns=covariates)
+        numeric = [name for name in covariates if name not in table.labels or schema[name].is_numeric]
+        check_categories(table, [name for name in covariates if name not in table.missing], numeric, method.squares)
+        check_for_codes(table, numeric, method)
+
+
+def _against_the_orders(adjust: Sequence[str], orders: AdjustmentSets) -> Iterator[Check]:
+    """A warning for variables that the analyst adjusts for, though most of the weight has them after the treatment."""
+    later = [
+        name for name in adjust if name in orders.names and orders.adjusted.get(name, 0) < (1 - orders.no_effect) / 2
+    ]
+    if later:
+        yield Check("source/after the treatment", True, about={"variables": later, "treatment": orders.treatment})
 
 
 def _require_question(names: Sequence[str], treatment: str, outcome: str) -> None:
@@ -219,7 +274,7 @@ def _require_question(names: Sequence[str], treatment: str, outcome: str) -> Non
 
 
 def _allowed_orders(knowledge: Knowledge, columns: Sequence[str], treatment: str, outcome: str) -> BestOrders:
-    mentioned = knowledge.names if isinstance(knowledge, Knowledge) else ()
+    mentioned = (*knowledge.names, *knowledge.free) if isinstance(knowledge, Knowledge) else ()
     names = sorted({*mentioned, treatment, outcome})
     # With no descriptions to vouch for it, a name that is nearly a column's is a slip, not an unmeasured variable.
     for name in lookalikes(names, columns):

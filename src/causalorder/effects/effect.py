@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -14,14 +14,19 @@ import pandas as pd
 from causalorder.effects.adjustment import AdjustmentSets, Orders
 from causalorder.effects.checks import all_checks
 from causalorder.effects.checks.orders import unmeasured
-from causalorder.effects.design.building import Roles
+from causalorder.effects.curve import dose_response
 from causalorder.effects.design.design import Design
+from causalorder.effects.design.sample import Roles, Sample
+from causalorder.effects.diagnostics import Diagnostics
+from causalorder.effects.estimators import estimator_for
 from causalorder.effects.estimators.protocol import Estimator
 from causalorder.effects.fitting import FittedSets, Fitter
 from causalorder.effects.measures import TAIL, Measure
-from causalorder.effects.method import Learner, Method
+from causalorder.effects.method import Codes, Learner, Method
 from causalorder.effects.mixture import Estimates, Summary
 from causalorder.effects.questions import Question, next_questions
+from causalorder.effects.subgroups import Subgroup, subgroups_of
+from causalorder.effects.support import shortfall
 from causalorder.errors import InputError
 from causalorder.runtime.arguments import settings_among, suggests_keywords
 from causalorder.runtime.check import Check
@@ -37,12 +42,20 @@ def estimate_effect(
     *,
     treatment: str,
     outcome: str,
-    orders: Orders,
-    estimator: str = "regression",
+    orders: Orders | None = None,
+    estimator: str = "auto",
+    population: str = "all",
+    by: str | None = None,
+    adjust: Sequence[str] | None = None,
+    contrast: tuple[float, float] | None = None,
+    compare: bool = False,
     measure: str = "difference",
     errors: str = "auto",
     cluster: str | None = None,
     weights: str | None = None,
+    weight_kind: str = "sampling",
+    missing_codes: Codes | None = None,
+    keep_values: Codes | None = None,
     squares: Sequence[str] = (),
     interactions: Sequence[str] | bool = (),
     categorical: Sequence[str] = (),
@@ -61,8 +74,9 @@ def estimate_effect(
     Args:
         data: A pandas or Polars table. Only the columns that `orders` names are used.
         treatment: A column of two values, of categories, or of amounts.
-        outcome: A continuous or binary column.
+        outcome: A column of amounts or counts, or a binary one.
         orders: Best or plausible orders, one order, a list of orders, a `CausalGraph` or a fitted learner.
+            Give either this or `adjust`.
 
     `Method` describes the other keywords.
 
@@ -71,8 +85,14 @@ def estimate_effect(
     2.0
     """
     method = settings_among(locals(), Method)
-    source = AdjustmentSets.of(orders, str(treatment), str(outcome))
-    return Effect.of(Fitter(data, Roles.of([source]), method), source)
+    if orders is not None and adjust is None:
+        source = AdjustmentSets.of(orders, str(treatment), str(outcome))
+    elif orders is None and method.adjust is not None:
+        source = AdjustmentSets.from_names(method.adjust, str(treatment), str(outcome))
+    else:
+        raise InputError("Either orders must say what precedes the treatment, or adjust what to adjust for; give one.")
+    estimator_for(method)
+    return Effect.leading(Fitter(Sample.of(data, Roles.of([source]), method), method), source)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +102,7 @@ class Effect(Displayable):
     Attributes:
         summaries: Each contrast in each measure, with the leading measure first.
         source: The sets and their weights.
+        subgroups: With `by`, the effect in each subgroup, and the difference of each from the first.
     """
 
     summaries: tuple[Summary, ...]
@@ -90,13 +111,24 @@ class Effect(Displayable):
     _sets: FittedSets
     _estimates: dict[str, Estimates]
     _withheld: tuple[Check, ...]
+    subgroups: tuple[Subgroup, ...] = ()
 
     @classmethod
-    def of(cls, fitter: Fitter, source: AdjustmentSets) -> Effect:
+    def leading(cls, fitter: Fitter, source: AdjustmentSets) -> Effect:
+        """An analysis's first answer, which settles the population and has the subgroups."""
+        fitter.settle_population(source)
+        effect = cls.of(fitter, source)
+        if not fitter.subgroups:
+            return effect
+        measures = [found.measure for found in effect._estimates.values()]
+        return replace(effect, subgroups=tuple(subgroups_of(fitter, effect._sets, measures)))
+
+    @classmethod
+    def of(cls, fitter: Fitter, source: AdjustmentSets, effort: float = 1.0) -> Effect:
         """Fit and summarise the sets of `source`."""
-        sets, estimates, withheld = fitter.fit(source), {}, []
+        sets, estimates, withheld = fitter.fit(source, effort), {}, []
         for measure in fitter.measures:
-            found = Estimates.of(sets.moments, measure)
+            found = Estimates.of_sets(sets, measure, fitter.design.treatment.units)
             if found.holds_for(sets) and (sets.no_effect.all() or fitter.design.has_groups_for(measure)):
                 estimates[measure.name] = found
             else:
@@ -131,6 +163,70 @@ class Effect(Displayable):
     def outcome(self) -> str:
         """The outcome's name."""
         return self.source.outcome
+
+    @property
+    def population(self) -> str:
+        """Whom the estimate is about. See `shortfall` if this is not what was asked for."""
+        return self.method.population
+
+    @cached_property
+    def shortfall(self) -> Check | None:
+        """A warning that the data cannot support the effect in the population that was asked for, if so."""
+        if self.estimator.adapts or self.diagnostics is None:
+            return self._fitter.shortfall
+        return shortfall(self.estimator, self.diagnostics.assignment, moved=False)
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics | None:
+        """Under the heaviest set: each arm's effective size and propensities, and the balance of each covariate."""
+        if not self._sets.estimated.any():
+            return None
+        heaviest = self._sets.members[np.argmax(self._sets.estimated)]
+        return Diagnostics(self.design, heaviest, self.estimator.assignment(heaviest))
+
+    @cached_property
+    def dose_response(self) -> pd.DataFrame | None:
+        """For a dose, by the default: the `mean` outcome if everyone had each `dose`, with `low` and `high`."""
+        return dose_response(self._fitter, self._sets) if len(self.estimator.curve_doses) else None
+
+    @cached_property
+    def side_by_side(self) -> pd.DataFrame:
+        """The crude, regression, weighted and default estimates, on the same rows and over the same sets.
+
+        One that the data cannot give is NaN.
+        """
+        plain = replace(self.method, by=None, errors="auto", outcome_model="linear", treatment_model="linear")
+        crude = AdjustmentSets.from_names((), self.treatment, self.outcome)
+        linear = replace(plain, contrast=None, interactions=())
+        rivals = {
+            "crude": (replace(linear, estimator="regression", population="all"), crude),
+            "regression": (replace(linear, estimator="regression"), self.source),
+            "ipw": (replace(linear, estimator="ipw"), self.source),
+            "auto": (replace(plain, estimator="auto"), self.source),
+        }
+        rows = []
+        for name, (method, source) in rivals.items():
+            try:
+                effect = (
+                    self
+                    if name == self.method.estimator == "auto"
+                    else Effect.leading(Fitter(self.design.sample, method), source)
+                )
+            except InputError:
+                rows.append([name, method.population, None, np.nan, np.nan, np.nan])
+                continue
+            for one in effect.summaries[: len(effect.contrasts)]:
+                rows.append(
+                    [
+                        name,
+                        None if name == "crude" else effect.population,
+                        one.contrast,
+                        one.estimate,
+                        one.low,
+                        one.high,
+                    ]
+                )
+        return pd.DataFrame(rows, columns=["estimator", "population", "contrast", "estimate", "low", "high"])
 
     @property
     def over(self) -> str:
@@ -179,13 +275,13 @@ class Effect(Displayable):
 
     @property
     def rows_used(self) -> int:
-        """The rows that every set was fitted on."""
+        """The rows that every set was fitted on; with frequency weights, the people that they count."""
         return self.design.n_rows
 
     @property
     def rows_dropped(self) -> int:
         """The rows left out for a blank or a weight of zero."""
-        return self.design.rows.given - self.rows_used
+        return self.design.sample.rows_dropped
 
     @property
     def n_sets(self) -> int:
@@ -251,7 +347,8 @@ class Effect(Displayable):
     def checks(self) -> tuple[Check, ...]:
         """Rows, unmeasured confounding, sign, overlap, balance and E-values, in sentences. Warnings come first."""
         found = [
-            *all_checks(self._fitter, self.source, self._sets, self.summaries),
+            *([] if self.shortfall is None else [self.shortfall]),
+            *all_checks(self._fitter, self.source, self._sets, self.summaries, self.diagnostics),
             *self._fitter.checks(),
             *self._withheld,
         ]
@@ -280,6 +377,7 @@ class Effect(Displayable):
                 "contrast": self.contrasts * len(members),
                 "measure": measure,
                 "weight": np.repeat(self._sets.weights[:most], width),
+                "fitted": np.repeat(self._sets.stands_for[:most] > 0, width),
                 "estimate": estimates.shown(values),
                 "standard_error": estimates.errors[:most].ravel(),
                 "low": estimates.shown(values - margins),
@@ -297,6 +395,7 @@ class Effect(Displayable):
             "estimate": self.estimate,
             "interval": list(self.interval),
             "measure": self.measure,
+            "population": self.population,
             "sampling_error": self.sampling_error,
             "order_doubt": self.order_doubt,
             "sign_change": self.sign_change,
@@ -319,6 +418,10 @@ class Effect(Displayable):
             "estimator": self.method.estimator,
             "errors": self.method.errors if self.method.cluster is None else "clustered",
             "seed": self.method.random_state,
+            "subgroups": [asdict(subgroup) for subgroup in self.subgroups],
+            "diagnostics": None if self.diagnostics is None else self.diagnostics.to_dict(),
+            "dose_response": None if self.dose_response is None else self.dose_response.to_dict("records"),
+            "side_by_side": self.side_by_side.to_dict("records") if self.method.compare else None,
             "check_next": [question.to_dict() for question in self.questions],
             "checks": [check.to_dict() for check in self.checks],
         }

@@ -1,29 +1,28 @@
-"""From weighted adjustment sets to an estimate for each.
-
-When the sets are too many for the estimator, the heavy ones are kept and the rest are drawn by weight: they are lined
-up by their regression estimate, which is cheap for all of them, and one is drawn from each stretch of equal weight.
-That covers the tails, and differences between neighbouring draws measure the error that drawing adds.
-"""
+"""From weighted adjustment sets to an estimate for each."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causalorder.data.encoding import indicators
 from causalorder.effects.adjustment import AdjustmentSets
-from causalorder.effects.design.building import Roles, design_of
 from causalorder.effects.design.design import Design
+from causalorder.effects.design.sample import Sample
+from causalorder.effects.design.treatments import Arms, Dose, Treatment
+from causalorder.effects.drawing import Draws, filled_in
 from causalorder.effects.estimators import estimator_for
 from causalorder.effects.estimators.protocol import Estimator, OneSetAtATime
 from causalorder.effects.estimators.regression import Regression
 from causalorder.effects.inference import Moments
 from causalorder.effects.measures import Measure
-from causalorder.effects.method import Method
+from causalorder.effects.method import FEWEST_SETS, Method
+from causalorder.effects.support import shortfall
 from causalorder.errors import InputError
 from causalorder.numerics.arrays import Flags, Floats, Indices
 from causalorder.runtime import progress
@@ -39,17 +38,24 @@ _STEPS_TO_LINE_UP = 1e11
 """Lining the sets up is skipped when regression on all of them would take more steps, which is about a minute."""
 
 
+MOST_SUBGROUPS = 12
+"""With more, some would differ by chance alone."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedSets:
-    """The adjustment sets that were fitted, heaviest first. Any weight on no effect is one more row.
+    """Adjustment sets with their estimates, heaviest first. Any weight on no effect is one more row.
 
     Attributes:
         members: A row for each set over the design's covariates.
         no_effect: True for the row of orders in which the outcome precedes the treatment.
         weights: The rows' weights. They sum to 1.
         moments: The estimates.
+        stands_for: The weight of each row among those that were really fitted; 0 for one that was filled in.
+        curves: For the rows that were fitted, the estimates followed by those on the dose-response curve.
         total: How many rows there were before any drawing.
-        draws: The row of each draw in turn, or nothing if all sets were fitted.
+        draws: The estimate of each draw in turn, less whatever is known of it for all sets. None if all were fitted.
+        draw_weight: The weight of one draw.
         source_rows, source_weights: For each of the source's own sets, its row and its part of that weight.
     """
 
@@ -57,8 +63,11 @@ class FittedSets:
     no_effect: Flags
     weights: Floats
     moments: Moments
+    stands_for: Floats
+    curves: Moments
     total: int
-    draws: Indices
+    draws: Moments | None
+    draw_weight: float
     source_rows: Indices
     source_weights: Floats
 
@@ -77,26 +86,34 @@ class Fitter:
     """One design and one estimator, shared by all the answers of an analysis.
 
     Making one refuses the columns and options that no adjustment set could rescue, and fits nothing.
+
+    Attributes:
+        asked: The options as they were given.
+        subgroups: A fitter for each level of the column `by`.
+        shortfall: Why the population is not the one that was asked for, if it is not.
     """
 
-    def __init__(self, data: object, roles: Roles, method: Method) -> None:
-        kind = estimator_for(method)
-        self.design = design = design_of(data, roles, method, in_standard_order=kind.draws_folds)
+    def __init__(self, sample: Sample, method: Method, *, like: Treatment | None = None) -> None:
+        """A subgroup is given the whole's treatment to be `like`, so that it makes the same comparisons."""
+        self.asked = method
+        self.estimator = _estimator(sample, method, like)
+        self.design = design = self.estimator.design
         self.measures = _measures(design, method)
-        if stand_in := kind.stand_in(design):
-            method = replace(method, estimator=stand_in)
-            kind = estimator_for(method)
         self._may_be_classical = (
-            kind.has_classical_errors and not design.outcome.family.has_ratios and not method.design_columns
+            self.estimator.has_classical_errors
+            and not design.outcome.family.has_ratios
+            and (method.sampling_weights, method.cluster) == (None, None)
         )
         if method.errors == "classical" and not self._may_be_classical:
             raise InputError(
                 "Classical errors hold only for regression of a continuous outcome without weights, clusters or "
                 "interactions; choose robust errors."
             )
-        self.estimator = kind(design, method)
+        self.subgroups = {} if method.by is None else self._subgroups(method.by)
+        self.shortfall: Check | None = None
+        self._known: dict[bytes, Moments] = {}
 
-    @cached_property
+    @property
     def method(self) -> Method:
         """The options, with the estimator and the errors as they were settled."""
         given = self.estimator.method
@@ -107,34 +124,65 @@ class Fitter:
 
     def checks(self) -> Iterator[Check]:
         """How the columns were read, and why the errors are robust if they need not have been."""
-        yield from self.design.checks
+        yield from self.design.sample.checks
         if self._may_be_classical and self.estimator.method.errors == "auto" and self.method.errors == "robust":
             yield Check("errors", figures={"ratio": self._robust_over_classical})
 
-    def fit(self, source: AdjustmentSets) -> FittedSets:
-        """Estimate the effect under the sets of `source`."""
+    def settle_population(self, source: AdjustmentSets) -> None:
+        """Before any fit: move to a population that the heaviest set supports, if need be and the estimator does."""
+        if not (self.estimator.adapts and isinstance(self.design.treatment, Arms) and len(source.weights)):
+            return
+        members, row_of = source.distinct(self.design.covariates)
+        heaviest = members[np.bincount(row_of, source.weights).argmax()]
+        if np.isnan(self._regression.fit(heaviest[None]).values).any():
+            return
+        self.shortfall = shortfall(self.estimator, self.estimator.assignment(heaviest), moved=True)
+        if self.shortfall is not None:
+            for fitter in (self, *self.subgroups.values()):
+                fitter.estimator.method = replace(fitter.estimator.method, population=self.shortfall.about["supported"])
+
+    def fit(self, source: AdjustmentSets, effort: float = 1.0) -> FittedSets:
+        """Estimate the effect under the sets of `source`. A side answer may be given less `effort`, if that adapts."""
         members, row_of = source.distinct(self.design.covariates)
         shares = np.bincount(row_of, source.weights).astype(np.float64, copy=False)
-        weights, draws = self._drawn(members, shares)
-        source_weights = source.weights / shares[row_of] * weights[row_of]
-        chosen = np.flatnonzero(weights)
-        parts = [self.moments(members[chosen])] if len(chosen) else []
+        rough = cache(partial(self._rough, members))
+        draws = Draws.of(
+            shares,
+            self._most_sets(effort),
+            rough,
+            self.method.random_state,
+        )
+        rows = np.flatnonzero(draws.weights)
+        curves, width = self.moments(members[rows]), 1 + len(self.design.treatment.contrasts)
+        moments, weights, kept, drawn = curves.first(width), draws.weights, rows, None
+        if len(draws.drawn):
+            drawn = moments.take(np.searchsorted(rows, draws.drawn))
+            if self.estimator.adapts and (values := rough()) is not None:
+                drawn = drawn._replace(values=drawn.values - values[draws.drawn] + values[draws.drawn].mean(axis=0))
+                moments = self._in_range(filled_in(members, values, moments, rows, draws.stand_ins), moments)
+                weights, kept = shares, np.arange(len(members))
+        source_weights, stands_for = source.weights / shares[row_of] * weights[row_of], draws.weights
         no_effect = np.zeros(len(members), dtype=bool)
         if source.no_effect:
-            parts.append(Moments.of_no_effect(self.design))
-            chosen = np.append(chosen, len(members))
+            moments = Moments.joined([moments, Moments.of_no_effect(self.design, width)])
+            curves = Moments.joined([curves, Moments.of_no_effect(self.design, curves.values.shape[1])])
+            kept, rows = np.append(kept, len(members)), np.append(rows, len(members))
             members = np.vstack([members, np.zeros((1, members.shape[1]), dtype=bool)])
-            weights, no_effect = np.append(weights, source.no_effect), np.append(no_effect, True)
-        heaviest = np.argsort(-weights[chosen], kind="stable")
-        rows, position = chosen[heaviest], np.zeros(len(members), dtype=np.intp)
-        position[rows] = np.arange(len(rows))
+            weights, stands_for = np.append(weights, source.no_effect), np.append(stands_for, source.no_effect)
+            no_effect = np.append(no_effect, True)
+        heaviest = np.argsort(-weights[kept], kind="stable")
+        kept, position = kept[heaviest], np.zeros(len(members), dtype=np.intp)
+        position[kept] = np.arange(len(kept))
         fitted = FittedSets(
-            members=members[rows],
-            no_effect=no_effect[rows],
-            weights=weights[rows],
-            moments=Moments.joined(parts).take(heaviest),
+            members=members[kept],
+            no_effect=no_effect[kept],
+            weights=weights[kept],
+            moments=moments.take(heaviest),
+            stands_for=stands_for[kept],
+            curves=curves.take(np.argsort(position[rows])),
             total=len(members),
-            draws=position[draws],
+            draws=drawn,
+            draw_weight=draws.each,
             source_rows=position[row_of],
             source_weights=source_weights,
         )
@@ -144,20 +192,29 @@ class Fitter:
 
     def moments(self, members: Flags, estimator: Estimator | None = None) -> Moments:
         """The estimates under these sets, by this analysis's estimator or by another."""
-        estimator, classical = estimator or self.estimator, self.method.errors == "classical"
+        known = self._known if estimator is None else {}
+        estimator = estimator or self.estimator
+        if not len(members):
+            return Moments.of_no_effect(self.design, estimator.width).take(np.arange(0))
         if not isinstance(estimator, OneSetAtATime):
-            return _in_batches(estimator, members, classical)
-        estimable = _in_batches(self._regression, members, classical=True).estimable
-        batches = np.array_split(np.arange(len(members)), min(len(members), _MOST_BATCHES))
-        if len(batches) > 1:  # workers take whole sets; a lone set keeps them for itself
-            estimator = copy(estimator)
-            estimator.method = replace(estimator.method, n_jobs=1)
-        jobs = [(estimator, members[batch], estimable[batch]) for batch in batches]
-        return _gathered(each(_where_estimable, jobs, self.method.n_jobs), len(members))
+            return _in_batches(estimator, members, self.method.errors == "classical")
+        if len(new := members[[row.tobytes() not in known for row in members]]):
+            estimable = self.estimable(new)
+            batches = np.array_split(np.arange(len(new)), min(len(new), _MOST_BATCHES))
+            if len(batches) > 1:  # workers take whole sets; a lone set keeps them for itself
+                estimator = copy(estimator)
+                estimator.method = replace(estimator.method, n_jobs=1)
+            jobs = [(estimator, new[batch], estimable[batch]) for batch in batches]
+            found = _gathered(each(_where_estimable, jobs, self.method.n_jobs), len(new))
+            known |= {row.tobytes(): found.take(np.array([i])) for i, row in enumerate(new)}
+        return Moments.joined([known[row.tobytes()] for row in members])
+
+    def estimable(self, members: Flags) -> Flags:
+        """Whether each set leaves the treatment any variation. Regression screens that for the other estimators."""
+        return _in_batches(self._regression, members, classical=True).estimable
 
     @cached_property
     def _regression(self) -> Regression:
-        """Cheap for any number of sets, so it screens them for the other estimators."""
         return self.estimator if isinstance(self.estimator, Regression) else Regression(self.design, self.method)
 
     @cached_property
@@ -168,34 +225,52 @@ class Fitter:
         clear = classical > 1e-12 * classical.max()
         return float(np.sqrt((robust[clear] / classical[clear]).max(initial=0)))
 
-    def _most_sets(self) -> int:
+    def _most_sets(self, effort: float) -> int:
         if self.method.max_sets is not None:
             return self.method.max_sets
+        if self.estimator.adapts:
+            return max(round(effort * self.estimator.most_sets()), FEWEST_SETS)
         if self.method.errors == "classical":
             return self.estimator.most_sets()
         # Influences read every cell for each set, and a billion cells take a second or two.
         return min(self.estimator.most_sets(), max(2000, int(1e9 / self.design.columns.size)))
 
-    def _drawn(self, members: NDArray[np.bool_], shares: Floats) -> tuple[Floats, NDArray[np.intp]]:
-        """The weight to give each set, 0 for those not to fit, and the sets that were drawn."""
-        most = self._most_sets()
-        if len(members) <= most:
-            return shares, np.zeros(0, dtype=np.intp)
-        candidates = np.argsort(-shares, kind="stable")
-        left = np.cumsum(shares[candidates][::-1])[::-1]
-        heavy = shares[candidates[: most - 2]] * (most - np.arange(most - 2)) >= left[: most - 2]
-        certain = int(np.argmin(np.append(heavy, False)))
-        light, count = np.sort(candidates[certain:]), most - certain
-        if len(light) * len(self.design.columns) ** 3 < _STEPS_TO_LINE_UP:
-            rough = _in_batches(self._regression, members[light], classical=True).values[:, 1]
-            light = light[np.argsort(rough, kind="stable")]
-        edges = np.cumsum(shares[light])
-        points = (np.arange(count) + np.random.default_rng(self.method.random_state).random(count)) / count
-        draws = light[np.searchsorted(edges, points * edges[-1])]
-        weights = shares.copy()
-        weights[light] = 0
-        np.add.at(weights, draws, edges[-1] / count)
-        return weights, draws
+    def _rough(self, members: Flags) -> Floats | None:
+        """Regression's values under each set, on the scale of the estimator's own, unless that is too much work."""
+        if len(members) * len(self.design.columns) ** 3 >= _STEPS_TO_LINE_UP:
+            return None
+        values, treatment = _in_batches(self._regression, members, classical=True).values, self.design.treatment
+        if isinstance(treatment, Dose) and treatment.ends is not None:
+            values[:, 0] += values[:, 1] * (treatment.ends[0] - self.design.centres[-2])
+            values[:, 1] *= treatment.ends[1] - treatment.ends[0]
+        return values
+
+    def _in_range(self, filled: Moments, fitted: Moments) -> Moments:
+        """Keep risks that were filled in at most halfway from the fitted ones to 0 or 1."""
+        if self.design.outcome.is_binary:
+            seen = fitted.means[fitted.estimable]
+            risks = np.clip(filled.means, seen.min(initial=1) / 2, (1 + seen.max(initial=0)) / 2)
+            filled.values[:] = np.column_stack([risks[:, 0], risks[:, 1:] - risks[:, :1]])
+        return filled
+
+    def _subgroups(self, by: str) -> dict[str, Fitter]:
+        sample, treatment = self.design.sample, self.design.treatment
+        if by in (sample.treatment, sample.outcome):
+            raise InputError(
+                f"The subgroups cannot be those of {by!r} itself; choose something that came before the treatment."
+            )
+        if by not in sample.table.labels or not 2 <= len(levels := sample.table.levels(by)) <= MOST_SUBGROUPS:
+            raise InputError(
+                f"Subgroups need a column of 2 to {MOST_SUBGROUPS} categories, and {by!r} is not one; group its values."
+            )
+        method = replace(self.estimator.method, by=None, event=self.design.outcome.event)
+        subgroups = {}
+        for level, inside in zip(levels, indicators(sample.table.codes(by), len(levels)), strict=True):
+            try:
+                subgroups[str(level)] = Fitter(sample.take(np.flatnonzero(inside)), method, like=treatment)
+            except InputError as error:
+                raise InputError(f"In the subgroup {by} = {level}: {error}") from None
+        return subgroups
 
     def _why_not(self, members: NDArray[np.bool_]) -> str:
         design = self.design
@@ -209,6 +284,32 @@ class Fitter:
             f"{listed(culprits or names)}"
             ", so its effect cannot be estimated; leave out what determines it, or put that after the treatment."
         )
+
+
+def _estimator(sample: Sample, method: Method, like: Treatment | None) -> Estimator:
+    """The estimator that `method` names, or the one that stands in for it, on its design."""
+    kind = estimator_for(method)
+    ordered = sample.in_standard_order() if kind.draws_folds else sample
+    design = Design.of(ordered, method, takes_many_levels=kind.takes_many_levels)
+    if isinstance(design.treatment, Dose) and method.population != "all":
+        raise InputError(
+            f"The treatment {sample.treatment!r} is an amount, so nobody is untreated; drop the population, "
+            "or make it categorical."
+        )
+    if isinstance(design.treatment, Arms) and method.contrast is not None:
+        raise InputError(
+            f"The treatment {sample.treatment!r} has levels, not doses; drop the contrast, and name a "
+            "reference if need be."
+        )
+    if (other := kind.stand_in(design, method)) is not None:
+        if like is not None and isinstance(like, Dose) and like.ends is not None:
+            raise InputError("There are too few rows for a dose-response curve; merge subgroups, or use regression.")
+        return _estimator(sample, other, like)
+    if isinstance(like, Dose):
+        design = replace(design, treatment=replace(like, values=design.sample.table.numbers(like.name)))
+    elif like is not None and like.levels != design.treatment.levels:
+        raise InputError(f"Some level of {like.name!r} has no rows; merge subgroups or levels.")
+    return kind(design, method)
 
 
 def _measures(design: Design, method: Method) -> list[Measure]:
@@ -230,7 +331,7 @@ def _in_batches(estimator: Estimator, members: Flags, classical: bool) -> Moment
 
 def _where_estimable(estimator: Estimator, members: Flags, estimable: Flags) -> Moments:
     design = estimator.design
-    moments = Moments.of_no_effect(design).take(np.zeros(len(members), dtype=np.int64))
+    moments = Moments.of_no_effect(design, estimator.width).take(np.zeros(len(members), dtype=np.int64))
     moments.values[:] = np.nan
     if estimable.any():
         for whole, part in zip(

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from causalorder.effects.design.design import Design
-from causalorder.effects.estimators.protocol import Fit
+from causalorder.effects.estimators.protocol import Fit, Influence
 from causalorder.numerics.arrays import Flags, Floats, Indices
 
 _CELLS_IN_A_BLOCK = 1 << 15
 """Sets times rows. Each step on a block this size stays in the processor's cache."""
+_FEWEST_DEGREES = 4
+"""One outlier would give 2, and more than double an interval that already counts it."""
 
 
 class Moments(NamedTuple):
@@ -39,21 +41,20 @@ class Moments(NamedTuple):
         if classical:
             variances[:, 1:] = fit.classical_variances
             return cls(fit.values, variances, covariances, freedom)
-        for rows, starts in _blocks(design, _CELLS_IN_A_BLOCK // len(fit.values)):
-            reference, differences = fit.influence(rows)
-            differences = _by_cluster(differences, starts)
+        for reference, differences in _independent_parts(design, fit):
             variances[:, 1:] += np.vecdot(differences, differences)
             if reference is not None:
-                reference = _by_cluster(reference, starts)
                 variances[:, :1] += np.vecdot(reference, reference)
                 covariances[:, 1:] += np.vecdot(differences, reference)
         factor, freedom = _small_sample(design, freedom)
+        if fit.freedom is not None:
+            freedom = np.minimum(freedom, fit.freedom)
         return cls(fit.values, variances * factor[:, None], covariances * factor[:, None], freedom)
 
     @classmethod
-    def of_no_effect(cls, design: Design) -> Moments:
+    def of_no_effect(cls, design: Design, width: int) -> Moments:
         """One row, in which every difference is exactly zero."""
-        values, variances, covariances = np.zeros((3, 1, len(design.treatment.contrasts) + 1))
+        values, variances, covariances = np.zeros((3, 1, width))
         values[:, 0] = design.centres[-1]
         return cls(values, variances, covariances, np.ones(1, dtype=np.int64))
 
@@ -66,16 +67,52 @@ class Moments(NamedTuple):
         """These rows."""
         return Moments(self.values[rows], self.variances[rows], self.covariances[rows], self.freedom[rows])
 
+    def first(self, width: int) -> Moments:
+        """The first values of each row."""
+        return Moments(self.values[:, :width], self.variances[:, :width], self.covariances[:, :width], self.freedom)
+
+    @property
+    def means(self) -> Floats:
+        """The mean outcome under the reference, and under each other treatment."""
+        return np.column_stack([self.values[:, 0], self.values[:, :1] + self.values[:, 1:]])
+
     @property
     def estimable(self) -> Flags:
         """True for each set under which the data give an estimate."""
         return np.isfinite(self.values[:, -1])
 
 
+def effective_freedom(influence: Floats) -> int:
+    """Satterthwaite's degrees of freedom, which are few if a few rows carry some contrast: rare events, or outliers."""
+    squares = influence * influence
+    shares = squares / np.maximum(squares.sum(axis=1, keepdims=True), 1e-300)
+    unevenness = float(np.vecdot(shares, shares).max()) - 1 / influence.shape[1]
+    return max(round(2 / max(unevenness, 1e-9)), _FEWEST_DEGREES)
+
+
+def cluster_totals(design: Design, fit: Fit) -> Influence:
+    """Each cluster's influence, scaled so that its squares sum to the variances of `Moments`."""
+    factor = _small_sample(design, np.maximum(design.n_rows - fit.parameters, 1))[0]
+    reference, differences = fit.influence(slice(None))
+    scale, starts = np.sqrt(factor)[:, None, None], design.cluster_starts
+    return Influence(
+        None if reference is None else scale * _by_cluster(reference, starts), scale * _by_cluster(differences, starts)
+    )
+
+
+def _independent_parts(design: Design, fit: Fit) -> Iterator[Influence]:
+    """The influence of rows or clusters, a block at a time, and then that of extrapolating."""
+    for rows, starts in _blocks(design, _CELLS_IN_A_BLOCK // len(fit.values)):
+        reference, differences = fit.influence(rows)
+        yield Influence(None if reference is None else _by_cluster(reference, starts), _by_cluster(differences, starts))
+    if fit.extrapolation is not None:
+        yield fit.extrapolation
+
+
 def _blocks(design: Design, size: int) -> Iterator[tuple[slice, Indices | None]]:
     """Blocks of about `size` rows that split no cluster, with where the clusters start in each."""
     size = max(size, 1)
-    if (starts := design.rows.cluster_starts) is None:
+    if (starts := design.cluster_starts) is None:
         yield from ((slice(row, row + size), None) for row in range(0, design.n_rows, size))
         return
     edges = np.append(starts, design.n_rows)
@@ -90,8 +127,8 @@ def _by_cluster(influence: Floats, starts: Indices | None) -> Floats:
 
 def _small_sample(design: Design, freedom: Indices) -> tuple[Floats, Indices]:
     """The usual factor on a sandwich variance, and the degrees of freedom left."""
-    if design.rows.cluster_starts is None:
+    if design.cluster_starts is None:
         return design.n_rows / freedom, freedom
-    clusters = len(design.rows.cluster_starts)
+    clusters = len(design.cluster_starts)
     rows = np.maximum(design.n_rows - 1, freedom)
     return clusters / (clusters - 1) * rows / freedom, np.full_like(freedom, clusters - 1)

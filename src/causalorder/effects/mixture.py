@@ -16,7 +16,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 from causalorder.effects.fitting import FittedSets
 from causalorder.effects.inference import Moments
 from causalorder.effects.measures import MEASURES, TAIL, Measure
-from causalorder.numerics.arrays import Floats
+from causalorder.numerics.arrays import Floats, Indices
 
 _Z = float(ndtri(1 - TAIL))
 
@@ -33,7 +33,7 @@ class Summary:
         sampling_error: The root mean square of the sets' standard errors. Of the logarithm, for a ratio.
         order_doubt: The standard deviation of the sets' estimates, likewise.
         order_low, order_high: The central 95% of the sets' estimates: the interval that more rows would not narrow.
-        draw_error: The standard error that drawing sets added, likewise; 0 when all were fitted.
+        draw_error: The standard error that drawing sets added, likewise. The interval allows for it.
         positive, negative: The weight of the sets whose estimate is above, and below, no effect.
     """
 
@@ -68,20 +68,34 @@ class Estimates(NamedTuple):
     values: Floats
     errors: Floats
     margins: Floats
+    draw_errors: Floats
 
     @classmethod
-    def of(cls, moments: Moments, measure: Measure) -> Estimates:
-        """Convert to `measure` by the delta method. A ratio is NaN where a risk is not inside (0, 1)."""
-        values, variances, covariances, freedom = moments
-        estimates, variance = values[:, 1:], variances[:, 1:]
-        if measure.log_scale is not None:
-            logs, slopes = measure.log_scale(np.column_stack([values[:, 0], values[:, :1] + estimates]))
-            estimates = logs[:, 1:] - logs[:, :1]
-            own, base = slopes[:, 1:], slopes[:, 1:] - slopes[:, :1]
-            variance = own**2 * variance + 2 * own * base * covariances[:, 1:] + base**2 * variances[:, :1]
+    def of(cls, moments: Moments, measure: Measure, units: float = 1.0) -> Estimates:
+        """Convert to `measure` by the delta method, for one of `units`. A ratio is NaN where a risk is out of range."""
+        _, variances, covariances, freedom = moments
+        estimates, own, base = on_scale(moments, measure, units)
+        variance = own**2 * variances[:, 1:] + 2 * own * base * covariances[:, 1:] + base**2 * variances[:, :1]
+        return cls.with_variance(measure, estimates, variance, freedom)
+
+    @classmethod
+    def with_variance(cls, measure: Measure, estimates: Floats, variance: Floats, freedom: Indices) -> Estimates:
+        """From estimates that are on the measure's scale already."""
         errors = np.where(np.isnan(estimates), np.nan, np.sqrt(np.maximum(variance, 0)))
         distinct, which = np.unique(freedom, return_inverse=True)
-        return cls(measure, estimates, errors, errors * stdtrit(distinct, 1 - TAIL)[which, None])
+        margins = errors * stdtrit(distinct, 1 - TAIL)[which, None]
+        return cls(measure, estimates, errors, margins, np.zeros(estimates.shape[1]))
+
+    @classmethod
+    def of_sets(cls, sets: FittedSets, measure: Measure, units: float) -> Estimates:
+        """The same, with the error that drawing added: from the differences between neighbouring draws."""
+        found = cls.of(sets.moments, measure, units)
+        if sets.draws is not None:
+            drawn = on_scale(sets.draws, measure, units)[0]
+            if len(drawn := drawn[np.isfinite(drawn.sum(axis=1))]) > 1:
+                spread = np.sqrt(len(drawn) * np.mean(np.diff(drawn, axis=0) ** 2, axis=0) / 2)
+                return found._replace(draw_errors=sets.draw_weight * spread)
+        return found
 
     @property
     def defined(self) -> NDArray[np.bool_]:
@@ -101,6 +115,7 @@ class Estimates(NamedTuple):
         """The estimate and 95% interval of one contrast, when the sets have these weights."""
         rows, weights = self._usable(weights)
         values, spreads = self.values[rows, column], self.margins[rows, column] / _Z
+        spreads = np.where(spreads > 0, np.hypot(spreads, self.draw_errors[column]), 0)
         low, high = _lower_quantile(values, spreads, weights), -_lower_quantile(-values, spreads, weights)
         mean = weights @ values  # a light set far from the rest can pull this outside the central 95%
         estimate, low, high = self.shown(np.array([mean, min(low, mean), max(high, mean)]) + 0.0).tolist()
@@ -112,10 +127,6 @@ class Estimates(NamedTuple):
         values = self.values[rows, column]
         ranked = np.argsort(values)
         ends = values[ranked[np.searchsorted(np.cumsum(weights[ranked]), [TAIL, 1 - TAIL])]]
-        draw_error = 0.0
-        if len(drawn := sets.draws[self.defined[sets.draws]]) > 1:
-            each = sets.weights[np.unique(drawn)].sum() / len(drawn)
-            draw_error = each * np.sqrt(len(drawn) * np.mean(np.diff(self.values[drawn, column]) ** 2) / 2)
         order_low, order_high = self.shown(ends).tolist()
         return Summary(
             contrast,
@@ -125,7 +136,7 @@ class Estimates(NamedTuple):
             order_doubt=float(np.sqrt(weights @ (values - weights @ values) ** 2)),
             order_low=order_low,
             order_high=order_high,
-            draw_error=float(draw_error),
+            draw_error=float(self.draw_errors[column]),
             positive=float(weights @ (values > 0)),
             negative=float(weights @ (values < 0)),
         )
@@ -133,6 +144,14 @@ class Estimates(NamedTuple):
     def _usable(self, weights: Floats) -> tuple[NDArray[np.intp], Floats]:
         rows = np.flatnonzero((weights > 0) & self.defined)
         return rows, weights[rows] / weights[rows].sum()
+
+
+def on_scale(moments: Moments, measure: Measure, units: float) -> tuple[Floats, Any, Any]:
+    """Each contrast on the measure's scale, and its slopes in the difference and in the reference's mean."""
+    if measure.log_scale is None:
+        return moments.values[:, 1:] / units, 1 / units, 0.0
+    logs, slopes = measure.log_scale(moments.means)
+    return (logs[:, 1:] - logs[:, :1]) / units, slopes[:, 1:] / units, (slopes[:, 1:] - slopes[:, :1]) / units
 
 
 def _lower_quantile(means: Floats, spreads: Floats, weights: Floats) -> float:

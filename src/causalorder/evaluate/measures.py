@@ -52,8 +52,8 @@ def of_both(best: BestOrders, truth: Simulation) -> Iterator[Figure]:
 
 
 def of_effect(best: BestOrders, truth: Simulation, treatment: str, outcome: str) -> Iterator[Figure]:
-    """The absolute error of the total effect, and whether the interval holds the truth."""
-    analysis = analyse_effect(truth.data, treatment=treatment, outcome=outcome, best=best)
+    """The absolute error of the total effect, by regression as in the paper, and whether the interval holds it."""
+    analysis = analyse_effect(truth.data, treatment=treatment, outcome=outcome, best=best, estimator="regression")
     true = truth.total_effect(treatment, outcome)
     answers: dict[str, Effect | None] = {"MPDAG": analysis.mpdag, "MATS": analysis.best, "Plausible": analysis.headline}
     for method, effect in answers.items():

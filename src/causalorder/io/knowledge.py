@@ -27,6 +27,7 @@ from causalorder.runtime.names import checked_names
 _MAX_MB = 50  # a million statements
 _LONGEST_BARE_NAME = 1000  # keeps the joining of words linear in time
 _TIER = re.compile(r"tier\s*(-?[0-9]{1,9})\s*:", re.I)
+_FREE = re.compile(r"free\s*:", re.I)
 _EDGE = re.compile(r"(require|forbid)(?:d|den|s)?(?:\s*:|\s)", re.I)
 _TOKEN = re.compile(
     r"""\s*+(?:(?P<comment>\#.*)|(?P<mark>[,;]|-{1,2}>|→|before(?![^\s"“]))|(?P<name>"(?:[^"\\]|\\.)*+"|“[^”]*+”)"""
@@ -35,13 +36,14 @@ _TOKEN = re.compile(
 )
 _BARE = re.compile(r"(?!tier|require|forbid)\w[\w.()/%+-]*(?: \w[\w.()/%+-]*)*", re.I)
 _TETRAD_SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
-_FORMS = "`tier 1: a, b`, `a before b`, `require a -> b` or `forbid a -> b`"
+_FORMS = "`tier 1: a, b`, `free: a, b`, `a before b`, `require a -> b` or `forbid a -> b`"
 
 
 @dataclass
 class _Statements:
     tiers: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     pairs: defaultdict[str, list[Pair]] = field(default_factory=lambda: defaultdict(list))
+    free: list[str] = field(default_factory=list)
 
     def add(self, kind: str, early: list[str], late: list[str]) -> None:
         checked_names({*early, *late}, "one statement")
@@ -49,7 +51,7 @@ class _Statements:
 
     def knowledge(self) -> Knowledge:
         tiers = [self.tiers[number] for number in sorted(self.tiers)]
-        return Knowledge(tiers, self.pairs["before"], self.pairs["require"], self.pairs["forbid"])
+        return Knowledge(tiers, self.pairs["before"], self.pairs["require"], self.pairs["forbid"], self.free)
 
 
 def read_knowledge(path: FilePath) -> Knowledge:
@@ -86,6 +88,8 @@ def knowledge_line(early: str, late: str) -> str:
 def write_knowledge(knowledge: Knowledge, path: FilePath) -> None:
     """Write our knowledge file."""
     lines = [f"tier {number}: {', '.join(map(_spelt, tier))}" for number, tier in enumerate(knowledge.tiers, 1)]
+    if knowledge.free:
+        lines.append(f"free: {', '.join(map(_spelt, knowledge.free))}")
     lines += [knowledge_line(*pair) for pair in knowledge.before]
     for verb, pairs in (("require", knowledge.required), ("forbid", knowledge.forbidden)):
         lines += [f"{verb} {_spelt(cause)} -> {_spelt(effect)}" for cause, effect in pairs]
@@ -100,10 +104,12 @@ def _spelt(name: str) -> str:
 
 
 def _read_statement(number: int, line: str, statements: _Statements) -> None:
-    opening = _TIER.match(line) or _EDGE.match(line)
+    opening = _TIER.match(line) or _FREE.match(line) or _EDGE.match(line)
     marks, sides = _split(line[opening.end() :] if opening else line)
     if opening and opening.re is _TIER and sides and not marks:
         statements.tiers[int(opening[1])] += sides[0]
+    elif opening and opening.re is _FREE and sides and not marks:
+        statements.free += sides[0]
     elif opening and opening.re is _EDGE and marks == ["->"] and all(sides):
         statements.add(opening[1].casefold().replace("\u0131", "i"), *sides)
     elif not opening and marks == ["before"] and all(sides):
@@ -149,7 +155,8 @@ def _unquoted(quoted: str) -> str:
 def _from_table(sheet: Sheet) -> Knowledge:
     if (names := sheet.find(NAME_HEADERS)) is None or sheet.find(TIER_HEADERS) is None:
         raise InputError("A table gives knowledge through columns headed name and tier; add them.")
-    return tiers_of(sheet, names)
+    tiers = tiers_of(sheet, names)
+    return tiers | Knowledge(free=set(filter(None, sheet.texts(names))).difference(tiers.names))
 
 
 def _from_tetrad(lines: Iterable[tuple[int, str]]) -> Knowledge:

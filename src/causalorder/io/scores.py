@@ -57,7 +57,7 @@ def write_scores(scores: PairScores | pd.DataFrame, path: FilePath) -> None:
         "names": scores.names,
         "scores": cells,
         "counts": None if scores.counts is None else scores.counts.tolist(),
-        "knowledge": asdict(scores.knowledge),
+        "knowledge": {key: value for key, value in asdict(scores.knowledge).items() if key != "free"},
         "provenance": dict(scores.provenance),
         "exchanges": [
             {"cause": cause, "effect": effect, "answers": [vars(exchange) for exchange in exchanges]}

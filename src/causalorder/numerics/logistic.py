@@ -55,7 +55,7 @@ def fit_logistic(design: Floats, classes: NDArray[np.intp], count: int, weights:
     loss, fitted = assess(coefficients)
     for _ in range(_MOST_STEPS):
         gradient = (((observed - fitted) * weights) @ design.T).ravel() - penalty * coefficients.ravel()
-        step = np.linalg.solve(_information(design, fitted, weights) + np.diag(penalty), gradient)
+        step = np.linalg.solve(information(design, fitted, weights) + np.diag(penalty), gradient)
         gain, step = gradient @ step, step.reshape(others, size)
         if gain < 1e-9 * len(classes):
             return Fit(coefficients + step, 2 * loss - gain, fitted)
@@ -65,7 +65,8 @@ def fit_logistic(design: Floats, classes: NDArray[np.intp], count: int, weights:
     return Fit(coefficients, 2 * loss, fitted)
 
 
-def _information(design: Floats, fitted: Floats, weights: Floats) -> Floats:
+def information(design: Floats, fitted: Floats, weights: Floats) -> Floats:
+    """The coefficients' information, class by class. `fitted` omits the first class."""
     if len(fitted) == 1:
         return gram(design, weights * fitted[0] * (1 - fitted[0]))
     if len(fitted) == 2:  # three products cost less than the blocks below

@@ -1,5 +1,6 @@
 """Cubic splines of one column."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,3 +40,27 @@ class Curve:
 def _powers(z: Floats, knots: Floats) -> Floats:
     distances = np.abs(z - knots[:, None])
     return np.vstack([z * z, z * z * z, distances * distances * distances])
+
+
+def natural_spline(values: Floats, knots: Floats) -> Floats:
+    """A natural cubic spline, a row for each knot after the first. It is straight beyond its outer knots.
+
+    Row k is the spline that is 1 at knot k and 0 at the others, so the rows are well conditioned.
+    """
+    from scipy.interpolate import CubicSpline
+
+    spline = CubicSpline(knots, np.eye(len(knots))[:, 1:], bc_type="natural")
+    inside = np.clip(values, knots[0], knots[-1])
+    return (spline(inside) + spline(inside, 1) * (values - inside)[:, None]).T
+
+
+def spline_through(values: Floats, freedom: int) -> Callable[[Floats], Floats]:
+    """A natural spline's columns, the straight line first, with knots at quantiles of `values`."""
+    knots = np.unique(values)
+    if len(knots) > freedom + 1:
+        knots = np.unique(np.quantile(values, np.linspace(0.05, 0.95, freedom + 1), method="nearest"))
+
+    def spline(at: Floats) -> Floats:
+        return np.vstack([at, natural_spline(at, knots)[:-1]]) if len(knots) > 2 else at[None]
+
+    return spline

@@ -1,7 +1,9 @@
 """Running fits in turn or in worker processes. Each has one thread, so no digit depends on the number of workers."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -16,6 +18,12 @@ def each(function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], n_job
     from joblib import Parallel, delayed
 
     return Parallel(n_jobs, return_as="generator")(delayed(_on_one_thread)(function, job) for job in jobs)
+
+
+def in_threads(function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+    """`function` of each item, side by side on this machine's cores. It must spend its time outside Python."""
+    with ThreadPoolExecutor(max(min(len(items), os.cpu_count() or 1), 1)) as pool:
+        return list(pool.map(function, items))
 
 
 def one_thread() -> AbstractContextManager[Any]:

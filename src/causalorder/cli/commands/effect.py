@@ -26,7 +26,7 @@ def effect(
     *,
     estimation: dict[str, Any],
 ) -> None:
-    """Estimate an effect, allowing for doubt about the causal order. Give scores, knowledge or a graph."""
+    """Estimate an effect, allowing for doubt about the causal order. Give scores, knowledge, a graph or --adjust."""
     from causalorder import io
     from causalorder.cli.rendering import show
     from causalorder.effects import Method, analyse_effect
@@ -36,8 +36,12 @@ def effect(
     check_outputs([report], [data, scores, knowledge, graph])
     answers, known = None if scores is None else io.read_scores(scores), options.knowledge_from(knowledge)
     drawn = None if graph is None else io.read_graph(graph)
-    used = [str(treatment), str(outcome), *Method(**estimation).design_columns]
-    used += [*(answers.names if answers else ()), *(known.names if known else ()), *(drawn.nodes if drawn else ())]
+    used = [str(treatment), str(outcome), *Method(**estimation).named_columns]
+    used += [
+        *(answers.names if answers else ()),
+        *((*known.names, *known.free) if known is not None else ()),
+        *(drawn.nodes if drawn else ()),
+    ]
     analysis = analyse_effect(
         read_schema(data, used),
         treatment=str(treatment),

@@ -60,7 +60,7 @@ def run(
     if data is None and variables.suffix.lower() in labelled.FORMATS:
         data = variables
     method = Method(**estimation)
-    schema = None if data is None else read_schema(data, [*described.names, *method.design_columns])
+    schema = None if data is None else read_schema(data, [*described.names, *method.named_columns])
     answers = None if scores is None else io.read_scores(scores)
     if dry_run:
         check_study(described, schema, treatment, outcome, known, answers, method, time_limit)

@@ -3,22 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from causalorder.effects.adjustment import AdjustmentSets
-from causalorder.effects.checks import comparability, curvature, orders, rows, sensitivity
+from causalorder.effects.checks import comparability, orders, rows, sensitivity
+from causalorder.effects.diagnostics import Diagnostics
 from causalorder.effects.fitting import FittedSets, Fitter
 from causalorder.effects.mixture import Summary
 from causalorder.runtime.check import Check
 
 
 def all_checks(
-    fitter: Fitter, source: AdjustmentSets, sets: FittedSets, summaries: Sequence[Summary]
+    fitter: Fitter, source: AdjustmentSets, sets: FittedSets, summaries: Sequence[Summary], heaviest: Diagnostics | None
 ) -> Iterator[Check]:
-    """Every check that applies. Those that need a model of their own look at the heaviest adjustment set."""
-    design, estimator = fitter.design, fitter.estimator
-    yield from rows.row_checks(design, fitter.method)
+    """Every check that applies. Overlap and balance are those of the `heaviest` set that has an estimate."""
+    design = fitter.design
+    yield from rows.row_checks(design, fitter.asked, fitter.method)
     yield from orders.order_checks(design, source, sets, summaries[: len(design.treatment.contrasts)])
-    if not len(fitted := sets.members[sets.estimated]):
-        return
-    yield from comparability.overlap_and_balance(estimator, fitted[0], among_several=len(fitted) > 1)
-    if estimator.leans_on == "outcome" and not design.outcome.is_binary:
-        yield from curvature.curves(design, fitted[0])
-    yield from sensitivity.e_values(fitter, sets, summaries)
+    yield from orders.subgroup_checks(source, fitter.method.by)
+    if heaviest is not None:
+        yield from comparability.overlap_and_balance(fitter.estimator, heaviest, among_several=sets.estimated.sum() > 1)
+        yield from sensitivity.e_values(fitter, sets, summaries)

@@ -16,7 +16,7 @@ from causalorder.runtime.check import Check
 def unmeasured(design: Design, source: AdjustmentSets) -> dict[str, float]:
     """The variables that the data lack, each with the weight with which it precedes the treatment, largest first."""
     first = dict(zip(source.names, source.first_with_no_effect.tolist(), strict=True))
-    shares = {name: source.adjusted[name] + first[name] for name in design.unmeasured if name in source.adjusted}
+    shares = {name: source.adjusted[name] + first[name] for name in design.sample.unmeasured if name in source.adjusted}
     return {name: shares[name] for name in sorted(shares, key=lambda name: -shares[name]) if shares[name] >= NEGLIGIBLE}
 
 
@@ -35,9 +35,22 @@ def order_checks(
         yield Check("outcome first", source.no_effect >= TAIL, {"share": source.no_effect}, question)
     if share := float(sets.weights @ ~sets.estimable):
         yield Check("not estimable", True, {"share": share}, question)
-    if len(sets.draws):
+    if sets.draws is not None:
         error = max(summary.draw_error for summary in leading)
-        figures = {"error": error, "fitted": len(sets.weights), "sets": sets.total}
+        figures = {"error": error, "fitted": int((sets.stands_for > 0).sum()), "sets": sets.total}
         # Half the sampling error would widen the interval by over a tenth.
-        yield Check("draws", error > leading[0].sampling_error / 2, figures, {"is_ratio": leading[0].is_ratio})
+        yield Check(
+            "draws",
+            error > leading[0].sampling_error / 2,
+            figures,
+            {"is_ratio": leading[0].is_ratio, "filled_in": not sets.stands_for.all()},
+        )
     yield from source.checks
+
+
+def subgroup_checks(source: AdjustmentSets, by: str | None) -> Iterator[Check]:
+    """A warning if the orders put the subgroups' variable after the treatment, which may then have changed it."""
+    if by is None or by not in source.names or source.source in ("graph", "given set"):
+        return
+    if (after := 1 - source.no_effect - source.adjusted.get(by, 0.0)) >= TAIL:
+        yield Check("subgroups", True, {"share": after}, {"by": by, "treatment": source.treatment})

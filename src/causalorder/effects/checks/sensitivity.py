@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from causalorder.effects.design.treatments import Dose
+from causalorder.effects.design.treatments import Dose, Treatment
 from causalorder.effects.fitting import FittedSets, Fitter
 from causalorder.effects.inference import Moments
 from causalorder.effects.measures import MEAN_DIFFERENCE, RISK_RATIO
@@ -29,18 +30,19 @@ def e_value(ratio: float) -> float:
 
 
 def e_values(fitter: Fitter, sets: FittedSets, summaries: Sequence[Summary]) -> Iterator[Check]:
-    """One for each contrast. For a dose it is for one more standard deviation, so that units do not matter."""
+    """One for each contrast. That of an effect per unit is for the whole contrast, or else one standard deviation."""
     design = fitter.design
-    is_dose = isinstance(design.treatment, Dose)
+    treatment = design.treatment
+    is_dose = isinstance(treatment, Dose) and treatment.ends is None
     if is_dose and design.outcome.is_binary:
         summaries = _ratio_per_deviation(fitter, sets)
     for summary in summaries:
         ends = np.array([summary.estimate, summary.low, summary.high])
         if summary.measure == MEAN_DIFFERENCE.name:
-            step = design.dose_spread if is_dose else 1.0
+            step = design.dose_spread if is_dose else treatment.units
             logs = _LOG_RATIO_PER_DEVIATION * step * ends / math.sqrt(design.mean(design.response**2))
         elif summary.measure == RISK_RATIO.name:
-            logs = np.log(np.maximum(ends, 1e-300))
+            logs = treatment.units * np.log(np.maximum(ends, 1e-300))
         else:
             continue
         point, low, high = np.clip(logs, -50, 50)
@@ -48,10 +50,14 @@ def e_values(fitter: Fitter, sets: FittedSets, summaries: Sequence[Summary]) -> 
         about = {
             "treatment": design.treatment.name,
             "outcome": design.outcome.name,
-            "contrast": None if is_dose else summary.contrast,
+            "contrast": None if is_dose else _whole(treatment, summary.contrast),
             "approximate": not summary.is_ratio,
         }
         yield Check("e-value", False, {"estimate": e_value(math.exp(point)), "limit": limit}, about)
+
+
+def _whole(treatment: Treatment, contrast: str) -> str:
+    return replace(treatment, per_unit=False).contrasts[0] if isinstance(treatment, Dose) else contrast
 
 
 def _ratio_per_deviation(fitter: Fitter, sets: FittedSets) -> list[Summary]:

@@ -1,19 +1,22 @@
-"""The rows and model columns of one analysis. Every adjustment set is fitted on these same rows."""
+"""A sample as the numbers that estimators fit."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder.effects.design.outcomes import Outcome
-from causalorder.effects.design.rows import Rows
-from causalorder.effects.design.treatments import Dose, Treatment
+from causalorder.effects.design.covariates import MANY_LEVELS, check_categories, covariate_terms
+from causalorder.effects.design.outcomes import Outcome, outcome_of
+from causalorder.effects.design.sample import Sample
+from causalorder.effects.design.treatments import Dose, Treatment, treatment_of
 from causalorder.effects.measures import Measure
+from causalorder.effects.method import Method
+from causalorder.errors import InputError
 from causalorder.numerics.arrays import Flags, Floats, Indices
-from causalorder.runtime.check import Check
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +24,7 @@ class Design:
     """Complete rows as numbers.
 
     Attributes:
-        covariates: The measured variables that some set adjusts for, sorted.
+        many_levels: Categories that have no terms, because the estimator does without indicators for so many levels.
         columns: One row for each model column: the covariates', the treatment's, then the outcome. All are centred,
             and all but the outcome have unit variance.
         centres, scales: What was taken from each model column, and what it was then divided by.
@@ -29,13 +32,13 @@ class Design:
         owner: The covariate that each of those belongs to.
         interacting: Which of those the effect may vary with.
         weights: Sampling weights, with mean 1.
-        unmeasured: Variables that precede the treatment in some set, but are not in the data.
-        checks: What the analyst should know about how the columns were read.
+        cluster_starts: The first row of each cluster; a cluster's rows lie together.
     """
 
+    sample: Sample
     treatment: Treatment
     outcome: Outcome
-    covariates: tuple[str, ...]
+    many_levels: tuple[str, ...]
     columns: Floats
     centres: Floats
     scales: Floats
@@ -43,9 +46,55 @@ class Design:
     owner: Indices
     interacting: Flags
     weights: Floats
-    rows: Rows
-    unmeasured: tuple[str, ...]
-    checks: tuple[Check, ...]
+    cluster_starts: Indices | None
+
+    @classmethod
+    def of(cls, sample: Sample, method: Method, *, takes_many_levels: bool) -> Design:
+        """Encode the sample, with each cluster's rows together."""
+        starts = None
+        if sample.clusters is not None:
+            sample = sample.take(np.argsort(sample.clusters, kind="stable"))
+            starts = np.flatnonzero(np.diff(np.asarray(sample.clusters), prepend=-1))
+            if len(starts) < 2:
+                raise InputError(f"All rows are in one cluster of {method.cluster!r}; clustered errors need many.")
+        table = sample.table
+        for role, name in (("treatment", sample.treatment), ("outcome", sample.outcome)):
+            if np.ptp(table.numbers(name)) == 0:
+                raise InputError(
+                    f"The {role} {name!r} has one value in all {table.n_rows:,} usable rows; it must vary."
+                )
+        check_categories(table, sample.covariates, sample.numeric, method.squares)
+        many = [
+            name for name in sample.covariates if takes_many_levels and len(table.labels.get(name, ())) > MANY_LEVELS
+        ]
+        terms = covariate_terms(sample, [name for name in sample.covariates if name not in many], method.squares)
+        modifiers = sample.covariates if method.interactions is True else method.interactions or ()
+        treatment = treatment_of(table, sample.treatment, method.reference)
+        outcome = outcome_of(table, sample.outcome, method.event)
+        weights = np.ones(table.n_rows) if method.sampling_weights is None else table.numbers(method.sampling_weights)
+        weights = weights / weights.mean()
+        columns, centres, scales = _standardised(
+            [*(term.values for term in terms), *treatment.terms, outcome.values], weights
+        )
+        return cls(
+            sample=sample,
+            treatment=treatment,
+            outcome=outcome,
+            many_levels=tuple(many),
+            columns=columns,
+            centres=centres,
+            scales=scales,
+            terms=tuple(term.label for term in terms),
+            owner=np.searchsorted(np.array(sample.covariates, dtype=object), [term.variable for term in terms]),
+            interacting=np.array([term.variable in modifiers and not term.squared for term in terms], dtype=bool),
+            weights=weights,
+            cluster_starts=starts,
+        )
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """The measured variables that some set adjusts for, sorted."""
+        return self.sample.covariates
 
     @property
     def n_rows(self) -> int:
@@ -90,3 +139,16 @@ class Design:
     def mean(self, values: NDArray[Any]) -> Any:
         """The weighted mean over rows, which are the last axis."""
         return values @ self.weights / self.n_rows
+
+
+def _standardised(values: Sequence[NDArray[Any]], weights: Floats) -> tuple[Floats, Floats, Floats]:
+    columns = np.empty((len(values), len(weights)))
+    centres, scales = np.empty(len(values)), np.ones(len(values))
+    for j, column in enumerate(columns):
+        column[:] = values[j]
+        centres[j] = column @ weights / len(weights)
+        column -= centres[j]
+        if j < len(values) - 1:
+            scales[j] = np.sqrt((column * weights) @ column / len(weights))
+            column /= scales[j]
+    return columns, centres, scales

@@ -11,15 +11,17 @@ from causalorder.effects.design.levels import levels_of, position
 from causalorder.effects.measures import MEAN_DIFFERENCE, ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO, Measure
 from causalorder.errors import InputError
 from causalorder.numerics.arrays import Floats
+from causalorder.numerics.links import IDENTITY, LOG, LOGIT, Link
 from causalorder.runtime.names import listed
 
 
 @dataclass(frozen=True)
 class Family:
-    """A kind of outcome, with the measures that it has, the usual one first."""
+    """A kind of outcome, with the measures that it has, the usual one first, and the link for flexible models."""
 
     name: str
     measures: tuple[Measure, ...]
+    link: Link
 
     @property
     def has_ratios(self) -> bool:
@@ -27,8 +29,11 @@ class Family:
         return any(measure.is_ratio for measure in self.measures)
 
 
-CONTINUOUS = Family("continuous", (MEAN_DIFFERENCE,))
-BINARY = Family("binary", (RISK_DIFFERENCE, RISK_RATIO, ODDS_RATIO))
+CONTINUOUS = Family("continuous", (MEAN_DIFFERENCE,), IDENTITY)
+COUNT = Family("count", (MEAN_DIFFERENCE,), LOG)
+BINARY = Family("binary", (RISK_DIFFERENCE, RISK_RATIO, ODDS_RATIO), LOGIT)
+_LARGEST_USUAL_COUNT = 20
+"""Whole numbers from 0 with a larger median behave like amounts, whose effects add more often than they multiply."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +61,11 @@ def outcome_of(table: DataTable, name: str, event: object) -> Outcome:
     """The outcome, by the type that the schema gave its column."""
     levels = levels_of(table, name, "outcome", event)
     if not levels:
-        return Outcome(name, CONTINUOUS, table.numbers(name))
+        values = table.numbers(name)
+        is_count = (
+            values.min() == 0 and (values == np.floor(values)).all() and np.median(values) <= _LARGEST_USUAL_COUNT
+        )
+        return Outcome(name, COUNT if is_count else CONTINUOUS, values)
     if event is None and len(levels) > 2:
         raise InputError(
             f"The outcome {name!r} has the categories {listed(levels)}; name one as the event, or give numbers."

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from causalorder.data.schema import Schema
 from causalorder.data.table import DataTable
 from causalorder.effects.design.outcomes import outcome_of
 from causalorder.effects.measures import TAIL
 from causalorder.effects.method import Method
 from causalorder.errors import InputError
-from causalorder.numerics.arrays import Indices
+from causalorder.numerics.arrays import Floats, Indices
 from causalorder.runtime.check import Check
 
 NEGLIGIBLE = 0.001
@@ -29,19 +27,8 @@ _FEWEST_TO_MATTER = 0.01
 """Blanks in a smaller share of the rows cannot move the estimate much, whatever they depend on."""
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """The rows of an analysis.
-
-    Attributes:
-        given: How many the table had.
-        blanks: Missing cells by column, among the columns that cost rows.
-        cluster_starts: The first row of each cluster; a cluster's rows lie together.
-    """
-
-    given: int
-    blanks: Mapping[str, int]
-    cluster_starts: Indices | None
+_MOST_PEOPLE = 20_000_000
+"""Frequency weights repeat rows, and more than this would not fit in memory."""
 
 
 def _blank(table: DataTable, names: Iterable[str]) -> NDArray[np.bool_]:
@@ -97,47 +84,49 @@ def selection_checks(
         yield Check("selection", True, {"dropped": float(y[lost].mean()), "kept": float(y[~lost].mean())}, about)
 
 
-def usable_rows(table: DataTable, schema: Schema, method: Method, sorted_by: Sequence[str]) -> tuple[DataTable, Rows]:
-    """The rows without a blank or a weight of zero. If `sorted_by` some columns, their values set the order."""
+def usable_rows(table: DataTable, clusters: Indices | None, method: Method) -> tuple[Indices, dict[str, int]]:
+    """The rows without a blank or a weight of zero, and the number of blanks in each column that has any."""
     blanks = dict(table.missing)
     usable = ~_blank(table, blanks)
     if method.weights is not None:
         if (table.numbers(method.weights) < 0).any():
-            raise InputError(f"The sampling weights {method.weights!r} include a negative number; correct it.")
+            raise InputError(f"The weights {method.weights!r} include a negative number; correct it.")
         usable &= table.numbers(method.weights) > 0
-    if method.cluster is not None:
-        clusters = pd.factorize(schema.cells(method.cluster), sort=True)[0]
-        if unassigned := int((clusters < 0).sum()):
-            blanks[method.cluster] = unassigned
+    if clusters is not None and (clusters < 0).any():
+        blanks[str(method.cluster)] = int((clusters < 0).sum())
         usable &= clusters >= 0
     rows = np.flatnonzero(usable)
     if len(rows) < 3:
         fix = f"{max(blanks, key=blanks.__getitem__)!r} has the most blanks" if blanks else "give more rows"
         raise InputError(f"Only {len(rows)} of {table.n_rows:,} rows can be used; {fix}.")
-    if sorted_by:
-        rows = rows[_order_by_ranks(table, rows, sorted_by)]
-    elif method.cluster is None and usable.all():
-        return table, Rows(table.n_rows, blanks, None)
-    if method.cluster is None:
-        return table.take(rows), Rows(table.n_rows, blanks, None)
-    rows = rows[np.argsort(clusters[rows], kind="stable")]
-    starts = np.flatnonzero(np.diff(clusters[rows], prepend=-1))
-    if len(starts) < 2:
-        raise InputError(f"All rows are in one cluster of {method.cluster!r}; clustered errors need many.")
-    return table.take(rows), Rows(table.n_rows, blanks, starts)
+    return rows, blanks
 
 
-def _order_by_ranks(table: DataTable, rows: NDArray[np.intp], leading: Sequence[str]) -> NDArray[np.intp]:
-    """An order of `rows` by the `leading` columns and then the rest, which no names or units can change."""
+def repeated(rows: Indices, counts: Floats, name: str) -> Indices:
+    """Each row as often as its frequency weight says."""
+    if (counts != np.floor(counts)).any():
+        raise InputError(
+            f"The frequency weights {name!r} are not all whole numbers; correct them, or use them as sampling weights."
+        )
+    if counts.sum() > _MOST_PEOPLE:
+        raise InputError(
+            f"The frequency weights {name!r} count {counts.sum():,.0f} people and the limit is "
+            f"{_MOST_PEOPLE:,}; analyse a part."
+        )
+    return np.repeat(rows, counts.astype(np.int64))
+
+
+def order_by_ranks(table: DataTable, leading: Sequence[str]) -> NDArray[np.intp]:
+    """An order of the rows by the `leading` columns and then the rest, which no names or units can change."""
 
     def ranks(name: str) -> NDArray[np.uint64]:
-        return np.unique(table.numbers(name)[rows], return_inverse=True)[1].astype(np.uint64)
+        return np.unique(table.numbers(name), return_inverse=True)[1].astype(np.uint64)
 
     scramble = pd.util.hash_array
-    first = np.zeros(len(rows), dtype=np.uint64)
+    first = np.zeros(table.n_rows, dtype=np.uint64)
     for name in leading:
-        first = first * np.uint64(len(rows)) + ranks(name)
-    if len(pd.unique(first)) == len(rows):
+        first = first * np.uint64(table.n_rows) + ranks(name)
+    if len(pd.unique(first)) == table.n_rows:
         return np.argsort(first)
     rest = [scramble(ranks(name) + np.uint64(1)) for name in table.names if name not in leading]
     # A column's place comes from how its ranks pair with the rows' contents, and so not from its name.

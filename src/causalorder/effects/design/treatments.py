@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import ClassVar, TypeAlias
 
 import numpy as np
@@ -15,6 +16,8 @@ from causalorder.numerics.arrays import Flags, Floats, Indices
 
 MOST_ARMS = 30
 """Beyond this the contrasts cannot be read, and the column is more likely an identifier."""
+_USUAL_ENDS = (0.1, 0.9)
+"""Far enough apart for a precise contrast, and with rows on both sides of each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,10 @@ class Arms:
     name: str
     levels: tuple[str, ...]
     codes: Indices
+
+    ends: ClassVar[None] = None
+    per_unit: ClassVar[bool] = False
+    units: ClassVar[float] = 1.0
 
     @property
     def contrasts(self) -> tuple[str, ...]:
@@ -43,13 +50,54 @@ class Arms:
 
 @dataclass(frozen=True, eq=False)
 class Dose:
-    """A treatment that is an amount."""
+    """A treatment that is an amount.
+
+    Attributes:
+        ends: The two doses that are compared, the reference first. Without them, everyone gets one more unit.
+        per_unit: Whether the effect between the ends is given for each unit of the way.
+    """
 
     name: str
     values: Floats
+    ends: tuple[float, float] | None = None
+    per_unit: bool = True
 
     levels: ClassVar[tuple[str, ...]] = ()
-    contrasts: ClassVar[tuple[str, ...]] = ("per unit",)
+
+    @property
+    def contrasts(self) -> tuple[str, ...]:
+        """The name of the one comparison."""
+        if self.ends is None:
+            return ("per unit",)
+        reference, other = self.ends
+        return (
+            f"per unit from {reference:.10g} to {other:.10g}" if self.per_unit else f"{other:.10g} vs {reference:.10g}",
+        )
+
+    @property
+    def units(self) -> float:
+        """What the effect between the ends is divided by."""
+        return self.ends[1] - self.ends[0] if self.ends is not None and self.per_unit else 1.0
+
+    def compared(self, contrast: tuple[float, float] | None, weights: Floats) -> Dose:
+        """With the analyst's two doses, or else round ones near the 10th and 90th percentiles.
+
+        Those are given per unit, unless a unit is wider than they are.
+        """
+        lowest, highest = float(self.values.min()), float(self.values.max())
+        if contrast is not None:
+            if min(contrast) < lowest or max(contrast) > highest:
+                raise InputError(
+                    f"The contrast leaves the range of {self.name!r}, which is {lowest:g} to {highest:g}; "
+                    "choose doses within it."
+                )
+            return replace(self, ends=contrast, per_unit=False)
+        low, high = np.quantile(self.values, _USUAL_ENDS, weights=weights, method="inverted_cdf").tolist()
+        if low == high:  # most rows have one dose, so that is compared with the middle of the others
+            low, high = sorted([low, float(np.quantile(self.values[self.values != low], 0.5, method="nearest"))])
+        decimals = 1 - math.floor(math.log10(high - low))
+        low, high = max(round(low, decimals), lowest) + 0.0, min(round(high, decimals), highest) + 0.0
+        return replace(self, ends=(low, high), per_unit=high - low >= 1)
 
     @property
     def terms(self) -> Floats:

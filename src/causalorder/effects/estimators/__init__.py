@@ -1,5 +1,6 @@
 """The estimators. A new one is a file here that follows `protocol`, and a line in `ESTIMATORS`."""
 
+from causalorder.effects.estimators.auto import Auto
 from causalorder.effects.estimators.doubly_robust import DoublyRobust
 from causalorder.effects.estimators.protocol import Estimator
 from causalorder.effects.estimators.regression import Regression
@@ -10,6 +11,7 @@ from causalorder.errors import InputError
 from causalorder.runtime.names import listed, require_known
 
 ESTIMATORS: dict[str, type[Estimator]] = {
+    "auto": Auto,
     "regression": Regression,
     "standardisation": Standardisation,
     "ipw": Weighting,
@@ -26,4 +28,8 @@ def estimator_for(method: Method) -> type[Estimator]:
         raise InputError(f"Only the estimator {takers} uses learners; choose it, or give none.")
     if method.interactions and not chosen.takes_interactions:
         raise InputError(f'The estimator "{method.estimator}" takes no interactions; drop them, or standardise.')
+    if method.contrast is not None and not chosen.adapts:
+        raise InputError(
+            f'The estimator "{method.estimator}" gives an effect per unit; drop the contrast, or use the default.'
+        )
     return chosen

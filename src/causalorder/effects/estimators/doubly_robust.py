@@ -48,7 +48,7 @@ class DoublyRobust(OneSetAtATime):
         if method.uses_learners:
             from causalorder.effects.estimators import learners
 
-            weighted = method.weights is not None
+            weighted = method.sampling_weights is not None
             learners.check_suits(method.outcome_model, design.outcome.is_binary, weighted)
             learners.check_suits(method.treatment_model, isinstance(design.treatment, Arms), weighted)
             self._outcome_gives_chances = learners.is_classifier(method.outcome_model)
@@ -80,18 +80,23 @@ class DoublyRobust(OneSetAtATime):
         design, method = self.design, self.method
         y, weights, inside, is_binary = design.outcome.values, design.weights, arms.inside, design.outcome.is_binary
         chances = self._held_out(method.treatment_model, features, arms.codes, len(inside))
-        inverse = inside / np.maximum(chances, design.mean(inside)[:, None] / LARGEST_WEIGHT)
+        chances = np.maximum(chances, 1e-12)
+        belongs = self.population.membership(chances, arms)
+        belongs /= design.mean(belongs)
+        inverse = inside * np.minimum(
+            self.population.weights(chances, arms), LARGEST_WEIGHT / design.mean(inside)[:, None]
+        )
         inverse /= design.mean(inverse)[:, None]
         classes = 2 if is_binary else 0
         outcome = np.array([self._held_out(method.outcome_model, features, y, classes, arm)[-1] for arm in inside])
-        modelled, correction = design.mean(outcome)[:, None], design.mean(inverse * (y - outcome))[:, None]
-        influence = outcome - modelled + inverse * (y - outcome - correction)
+        modelled, correction = design.mean(belongs * outcome)[:, None], design.mean(inverse * (y - outcome))[:, None]
+        influence = belongs * (outcome - modelled) + inverse * (y - outcome - correction)
         # Imbalance that a wrong treatment model leaves is bridged by the outcome's model, whose error then counts too.
         terms = with_intercept(features)
         for arm, predicted in enumerate(outcome):
             slopes = weights * np.abs(predicted * (1 - predicted)) if is_binary else weights
             information = logistic.gram(terms, slopes * inside[arm]) + np.eye(len(terms))
-            bridge = np.linalg.solve(information, terms @ (slopes * (1 - inverse[arm]))) @ terms
+            bridge = np.linalg.solve(information, terms @ (slopes * (belongs - inverse[arm]))) @ terms
             influence[arm] += inside[arm] * bridge * (y - predicted)
         return SetFit((modelled + correction).ravel(), weights * influence / design.n_rows)
 
@@ -127,7 +132,7 @@ def _predictions(
     if model != "linear":
         from causalorder.effects.estimators.learners import learner_predictions
 
-        sampling = None if method.weights is None else weights
+        sampling = None if method.sampling_weights is None else weights
         with one_thread():  # again, now that scikit-learn's libraries are loaded
             return learner_predictions(model, seen.T, target, classes, sampling, unseen.T, method.random_state)
     seen, unseen = with_intercept(seen), with_intercept(unseen)

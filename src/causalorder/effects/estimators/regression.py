@@ -9,6 +9,7 @@ products over blocks of rows that stay in the processor's cache.
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -38,9 +39,11 @@ class Regression(Estimator):
         self._gram = self._scaled @ self._scaled.T / design.n_rows
 
     @classmethod
-    def stand_in(cls, design: Design) -> str | None:
-        """With interactions, no one coefficient is the effect."""
-        return "standardisation" if design.interacting.any() else None
+    def stand_in(cls, design: Design, method: Method) -> Method | None:
+        """With interactions no one coefficient is the effect, and without them all populations would be alike."""
+        if method.population != "all":
+            return replace(method, estimator="standardisation", interactions=method.interactions or True)
+        return replace(method, estimator="standardisation") if design.interacting.any() else None
 
     def description(self) -> str:
         return "Linear regression without interactions, which takes the effect to be the same for everyone"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from causalorder.effects.design.treatments import Dose
+from causalorder.effects.design.treatments import Arms, Dose
 from causalorder.effects.estimators.protocol import OneSetAtATime, SetFit
 from causalorder.numerics import logistic
 from causalorder.numerics.arrays import Flags, Floats
@@ -61,17 +61,31 @@ class Standardisation(OneSetAtATime):
         fitted, slopes = predict(terms)
         if design.outcome.is_binary:
             information = logistic.gram(terms, slopes)
-        predictions, gradients = [], []
+        belongs, predictions, gradients = self._membership(members), [], []
         for treated in self._interventions():
             changed = terms_at(treated)
-            if parameters >= n or np.abs(design.mean(changed) @ undetermined).max(initial=0) > _UNDETERMINED**0.5:
+            if (
+                parameters >= n
+                or np.abs(design.mean(belongs * changed) @ undetermined).max(initial=0) > _UNDETERMINED**0.5
+            ):
                 return None
             predicted, slopes = predict(changed)
             predictions.append(predicted)
-            gradients.append(changed @ slopes / n)
-        means = design.mean(np.array(predictions))
+            gradients.append(changed @ (belongs * slopes) / n)
+        means = design.mean(belongs * np.array(predictions))
         through_model = np.array(gradients) @ np.linalg.pinv(information, rcond=1e-12, hermitian=True) @ terms
-        return SetFit(means, weights * ((predictions - means[:, None]) / n + through_model * (y - fitted)), parameters)
+        return SetFit(
+            means, weights * (belongs * (predictions - means[:, None]) / n + through_model * (y - fitted)), parameters
+        )
+
+    def _membership(self, members: Flags) -> Floats | float:
+        """How much each row counts in the population, with mean 1."""
+        if self.method.population == "all":
+            return 1.0
+        chances, treatment = self.assignment(members).chances, self.design.treatment
+        assert chances is not None and isinstance(treatment, Arms)
+        belongs = self.population.membership(chances, treatment)
+        return belongs / self.design.mean(belongs)
 
     def _interventions(self) -> list[Floats]:
         """The treatment's model columns under each level; for a dose, as observed and one unit higher."""

@@ -1,58 +1,23 @@
 """Inverse probability weighting: weight the rows so that the treatment is unrelated to the adjustment set.
 
-Standard errors treat the weights as known, as a weighted regression's robust errors do. That errs on the wide side.
+Each row's influence includes what it does to the fitted weights, and through them to the estimate.
 """
 
 from __future__ import annotations
-
-from typing import NamedTuple
 
 import numpy as np
 
 from causalorder.effects.design.design import Design
 from causalorder.effects.design.treatments import Arms
+from causalorder.effects.estimators.assignment import Assignment
 from causalorder.effects.estimators.protocol import OneSetAtATime, SetFit
 from causalorder.numerics import logistic
 from causalorder.numerics.arrays import Flags, Floats
 from causalorder.numerics.linear import fit_linear, with_intercept
 
 
-class Assignment(NamedTuple):
-    """A model of the treatment.
-
-    Attributes:
-        weights: Stabilised inverse probability weights, times the sampling weights.
-        rarest: For categories, each row's probability of its least likely level.
-        explained: For a continuous treatment, the share of its variance that the covariates explain.
-    """
-
-    weights: Floats
-    rarest: Floats | None = None
-    explained: float = 0.0
-
-    @property
-    def determined(self) -> bool:
-        """Whether the covariates all but fix the treatment, to rounding error, so that no comparable rows differ."""
-        return self.explained > 1 - 1e-9 or (self.rarest is not None and float(np.median(self.rarest)) < 1e-7)
-
-
-def assignment(design: Design, members: Flags) -> Assignment:
-    """Model the treatment on one adjustment set: logistic for arms, and normal for a dose."""
-    terms, treatment = with_intercept(design.adjusting(members)), design.treatment
-    if isinstance(treatment, Arms):
-        fit = logistic.fit_logistic(terms, treatment.codes, len(treatment.levels), design.weights)
-        chances = logistic.probabilities(fit.coefficients, terms)
-        shares = np.bincount(treatment.codes, design.weights) / design.n_rows
-        own = chances[treatment.codes, np.arange(design.n_rows)]
-        return Assignment(design.weights * shares[treatment.codes] / own, chances.min(axis=0))
-    residual = design.dose - fit_linear(terms, design.dose, design.weights) @ terms
-    left = max(design.mean(residual**2), 1e-300)
-    logs = (residual**2 / left - design.dose**2) / 2
-    return Assignment(design.weights * np.exp(logs - logs.max()), explained=float(1 - left))
-
-
 class Weighting(OneSetAtATime):
-    """Stabilised weights, normalised within each arm."""
+    """Weights from a plain model of the treatment, normalised within each arm."""
 
     leans_on = "treatment"
 
@@ -61,18 +26,42 @@ class Weighting(OneSetAtATime):
         return f"Inverse probability weighting by a {model} model of the treatment"
 
     def fit_set(self, members: Flags) -> SetFit | None:
-        design, y = self.design, self.design.outcome.values
-        model = assignment(design, members)
+        model, treatment = self.assignment(members), self.design.treatment
         if model.determined:
             return None
-        if isinstance(design.treatment, Arms):
-            shares = design.treatment.inside * model.weights
-            shares /= shares.sum(axis=1, keepdims=True)
-            means = shares @ y
-            return SetFit(means, shares * (y - means[:, None]))
+        terms = with_intercept(self.design.adjusting(members))
+        return self._of_arms(model, terms, treatment) if isinstance(treatment, Arms) else self._of_dose(model, terms)
+
+    def _of_arms(self, model: Assignment, terms: Floats, arms: Arms) -> SetFit:
+        design, y, chances = self.design, self.design.outcome.values, model.chances
+        assert chances is not None
+        shares = arms.inside * model.weights
+        shares /= shares.sum(axis=1, keepdims=True)
+        means = shares @ y
+        influence = shares * (y - means[:, None])
+        surprises = (arms.inside - chances)[1:]
+        # How the log of each row's weight moves with the log odds of each arm.
+        moves = (chances * (self.population.slopes(chances) / self.population.tilt(chances) - 1))[1:] - surprises
+        pulls = np.hstack([(influence * move) @ terms.T for move in moves])
+        information = logistic.information(terms, chances[1:], design.weights)
+        through = np.linalg.solve(information + logistic.RIDGE * design.n_rows * np.eye(len(information)), pulls.T).T
+        for part, surprise in zip(np.hsplit(through, len(surprises)), surprises, strict=True):
+            influence += part @ terms * (design.weights * surprise)
+        return SetFit(means, influence)
+
+    def _of_dose(self, model: Assignment, terms: Floats) -> SetFit:
+        design, dose, weights = self.design, self.design.dose, self.design.weights
         shares = model.weights / model.weights.sum()
-        dose = design.dose - shares @ design.dose
-        return slope_fit(design, dose, y - shares @ y, shares * dose)
+        centred, y = dose - shares @ dose, design.outcome.values
+        means, influence, *_ = slope_fit(design, centred, y - shares @ y, shares * centred)
+        own = influence[1] - influence[0]
+        residual, left = dose - fit_linear(terms, dose, weights) @ terms, 1 - model.explained
+        # Through the coefficients and the residual variance, then the dose's own mean and variance.
+        through = -(fit_linear(terms, own * residual / left / weights, weights) @ terms) * residual * design.n_rows
+        through -= own @ residual**2 / (2 * left**2) * (residual**2 - left)
+        through += own @ dose * dose + own @ dose**2 / 2 * (dose**2 - 1)
+        influence[1] += weights * through / design.n_rows
+        return SetFit(means, influence)
 
 
 def slope_fit(design: Design, dose: Floats, response: Floats, instrument: Floats) -> SetFit:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from causalorder.effects import Effect, EffectAnalysis, Method
 from causalorder.orders import PlausibleOrders
 from causalorder.report import figures
 from causalorder.report.blocks import Block, Bullets, Page, Picture, Section, Table
+from causalorder.report.pages import effect_tables as tables
 from causalorder.report.pages.composed import Part, composed
 from causalorder.report.pages.orders import OrdersView
 from causalorder.report.pages.view import (
@@ -66,16 +67,18 @@ class EffectView(View):
             sets = self._sets_table("The adjustment sets that are drawn", self.shown)
             members = [row[:3] for row in sets.rows if row[0]]  # the plot has the estimates
             blocks.append(Table(sets.title, sets.headers[:3], sets.kinds[:3], members))
+        effect = self.effect
+        blocks += [tables.curve_picture(effect), tables.subgroups(effect), tables.side_by_side(effect)]
         return Part(
             sections=[Section("The effect", blocks)],
-            checks=[self.checks()],
+            checks=[self.checks(), tables.arms(effect), tables.balance(effect)],
             cautions=self.cautions(),
             methods=self.methods(),
             settings=self.settings(),
             title=self.title,
             lead=self.effect.headline,
             questions=self.questions(),
-            packages=["scikit-learn"],
+            packages=["lightgbm" if effect.estimator.adapts else "scikit-learn"],
         )
 
     def text(self) -> list[Section]:
@@ -93,18 +96,30 @@ class EffectView(View):
             else f"The heaviest of {effect.n_sets:,} adjustment sets"
         )
         return [
-            Section(self.title, answer),
+            Section(
+                self.title, [*answer, tables.curve_table(effect), tables.subgroups(effect), tables.side_by_side(effect)]
+            ),
             Section(sets, [self._sets_table("", _SETS_PRINTED)]),
             Section("What to check next", self.questions() if self.result.questions else []),
-            Section("Checks", [self.checks()]),
+            Section("Checks", [self.checks(), tables.arms(effect)]),
         ]
 
     def brief(self) -> Page:
         questions = map(str, self.result.questions[:1])
-        return brief_page(self.effect.headline, self._picture(), *questions, cautions=self.cautions())
+        return brief_page(
+            self.effect.headline,
+            self._picture(),
+            tables.subgroups(self.effect),
+            tables.side_by_side(self.effect),
+            *questions,
+            cautions=self.cautions(),
+        )
 
     def drawings(self) -> Drawings:
-        return {"forest": self._forest} | (self.orders.drawings() if self.orders else {})
+        curve: Drawings = (
+            {} if self.effect.dose_response is None else {"dose-response": partial(tables.curve_figure, self.effect)}
+        )
+        return {"forest": self._forest} | curve | (self.orders.drawings() if self.orders else {})
 
     def cautions(self) -> list[str]:
         """The checks that weaken the headline."""
@@ -112,7 +127,7 @@ class EffectView(View):
 
     def questions(self) -> list[Block]:
         """What to check next."""
-        tables: list[Block] = []
+        asked: list[Block] = []
         for question in self.result.questions:
             rows = []
             for answer in (question.before, question.after):
@@ -120,8 +135,8 @@ class EffectView(View):
                 rows.append((f"{answer.early} comes before {answer.late}", percent(answer.share), shown, answer.line))
             headers = ["If", "Weight", "The effect becomes", "Add to the knowledge file"]
             note = f"Figures are for {question.contrast}." if len(self.effect.contrasts) > 1 else ""
-            tables.append(Table(str(question), headers, "tnnc", rows, note))
-        return tables or ["No single question about the order would move the estimate by much."]
+            asked.append(Table(str(question), headers, "tnnc", rows, note))
+        return asked or ["No single question about the order would move the estimate by much."]
 
     def checks(self) -> Bullets:
         """Every check, warnings first."""

@@ -80,6 +80,8 @@ def options_text(options: Mapping[str, object]) -> str:
     """Options as ``name=value``. An object is given by its class alone, since it may hold data."""
 
     def shown(value: object) -> str:
+        if isinstance(value, Mapping):
+            return f"{{{', '.join(f'{key}: {shown(item)}' for key, item in value.items())}}}"
         if isinstance(value, tuple | list):
             return f"[{', '.join(map(shown, value))}]"
         return str(value) if value is None or isinstance(value, str | SupportsFloat) else type(value).__name__

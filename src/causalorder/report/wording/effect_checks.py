@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from causalorder.report.wording.effects import over, with_event
+from causalorder.report.wording.effects import POPULATIONS, over, support, with_event
 from causalorder.report.wording.numbers import joined, numbers, percent
 from causalorder.runtime.audience import phrase
 from causalorder.runtime.check import Check
@@ -68,9 +68,12 @@ def _sign(check: Check) -> str:
 
 def _draws(check: Check) -> str:
     figures, scale = check.figures, " on the log scale" if check.about["is_ratio"] else ""
+    rest = "; the rest follow regression, corrected by those" if check.about["filled_in"] else ""
     return (
-        f"{figures['fitted']:,} of {figures['sets']:,} adjustment sets were fitted, drawn by weight. That adds an "
-        f"error of about {figures['error']:.2g} to the estimate{scale}; fitting more sets reduces it."
+        f"{figures['fitted']:,} of {figures['sets']:,} adjustment sets were fitted, drawn by weight{rest}. "
+        "That adds an "
+        f"error of about {figures['error']:.2g} to the estimate{scale}, which the interval allows for; fitting more "
+        "sets reduces it."
     )
 
 
@@ -93,8 +96,9 @@ def _overlap_of_arms(check: Check) -> str:
     figures, treatment = check.figures, check.about["treatment"]
     found = f"every row has at least a {100 * figures['least_chance']:.2g}% chance of each level of {treatment}"
     if share := figures["share_rare"]:
+        whom = "rows" if check.about["population"] == "all" else POPULATIONS[check.about["population"]]
         found = (
-            f"{percent(share)} of rows have under a {100 * figures['rare_chance']:.2g}% chance of some level of "
+            f"{percent(share)} of {whom} have under a {100 * figures['rare_chance']:.2g}% chance of some level of "
             f"{treatment}"
         )
     return _overlap(check, found, weighted=check.about["leans_on"] != "outcome")
@@ -124,17 +128,16 @@ def _weighted_balance(check: Check) -> str:
         f"which is {'above' if after > limit else 'within'} the usual limit of {limit}."
     )
     if check.about["leans_on"] == "either":
-        text += f" These weights are from a plain {'normal' if check.about['is_dose'] else 'logistic'} model."
+        text += " The outcome's model bridges what is left."
     return text
 
 
-def _curvature(check: Check) -> str:
-    treatment, curved, fixes = check.about["treatment"], check.about["columns"], []
-    if curved != [treatment]:
-        fixes.append("add the square of each such covariate" + phrase(python=" (squares=)", terminal=" (--square)"))
-    if treatment in curved:
-        fixes.append(f"read the effect of {treatment} as an average slope")
-    return f"{check.about['outcome']} is not linear in {listed(curved)}, as the model assumes; {listed(fixes)}."
+def _sampling_weights(check: Check) -> str:
+    text = f"{check.about['column']} holds sampling weights, so each row is still one observation."
+    if not check.about["whole"]:
+        return text
+    how = phrase(python=' (weight_kind="frequency")', terminal=" (--weight-kind frequency)")
+    return f"{text} If they count identical people instead, the interval is too wide: they are frequency weights{how}."
 
 
 def _e_value(check: Check) -> str:
@@ -178,22 +181,29 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
     "overlap/dose": _overlap_of_a_dose,
     "balance/unweighted": lambda c: f"{_imbalance(c)}; the outcome's model has to bridge that.",
     "balance/weighted": _weighted_balance,
-    "curvature": _curvature,
+    "support": support,
+    "weights/sampling": _sampling_weights,
+    "weights/frequency": lambda c: (
+        f"{c.about['column']} holds frequency weights, which count {c.figures['people']:,} people."
+    ),
+    "size/plain model": lambda c: (
+        f"The rows are too few for flexible models, so the estimate is by {c.about['estimator']}."
+    ),
+    "subgroups": lambda c: (
+        f"Orders with {percent(c.figures['share'])} of the weight put {c.about['by']} after {c.about['treatment']}. "
+        "If the treatment changes it, effects within its subgroups are biased."
+    ),
+    "source/after the treatment": lambda c: (
+        f"The orders put {listed(c.about['variables'])} after {c.about['treatment']}. Adjusting for something that the "
+        "treatment changes biases the estimate."
+    ),
     "e-value": _e_value,
     "errors": lambda c: (
         f"Robust standard errors are used, because they are up to {c.figures['ratio']:.2f} times the classical."
     ),
     "measure": lambda c: (
         f"There is no {c.about['measure']}, because an estimated risk is not between 0 and 1; "
-        "standardisation keeps risks in range unless a group has no events."
-    ),
-    "missing code": lambda c: (
-        f"{c.about['column']} is {c.figures['code']:.0f} in {c.figures['rows']:,} rows, far from its other values; "
-        "if that stands for missing, blank those cells."
-    ),
-    "reading/product": lambda c: (
-        f"The column {c.about['column']} equals {c.about['treatment']} times {c.about['other']}, "
-        "so it is treated as their interaction."
+        "the default estimator keeps risks in range unless a group has no events."
     ),
     "reading/lookalike": lambda c: (
         f"The data lack {c.about['name']} but have {c.about['column']}; if they are one, give them one name."
@@ -204,9 +214,6 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
     "reading/blanks": lambda c: (
         f"Not adjusted for, having blanks that would cost rows and under {c.figures['weight']:.1%} of the weight: "
         f"{listed(c.about['columns'])}."
-    ),
-    "reading/as categories": lambda c: (
-        f"Read as categories, since they hold only a few whole numbers: {listed(c.about['columns'])}."
     ),
     "reading/as a dose": lambda c: (
         f"{c.about['treatment']} is read as an amount, though it holds only a few whole numbers. "

@@ -11,7 +11,7 @@ from causalorder.runtime.check import Check
 from causalorder.runtime.names import counted, listed
 
 if TYPE_CHECKING:
-    from causalorder.effects import AdjustmentSets, Effect, EffectAnalysis, Question
+    from causalorder.effects import AdjustmentSets, Effect, EffectAnalysis, Question, Subgroup
     from causalorder.effects.questions import Answer
     from causalorder.study import Study
 
@@ -22,8 +22,15 @@ _SOURCES = {
     "allowed orders": "all orders that the knowledge allows",
     "given order": "the given order",
     "given orders": "the given orders",
+    "given set": "the given adjustment set",
     "graph": "the possible parents of {treatment} in the graph",
     "mpdag": "the MPDAG",
+}
+POPULATIONS = {
+    "all": "everyone",
+    "treated": "the treated",
+    "untreated": "the untreated",
+    "overlap": "the overlap (those who could have had any treatment)",
 }
 
 
@@ -48,20 +55,25 @@ def measure_label(effect: Effect, measure: str) -> str:
     return f"{measure.capitalize()} of {target(effect)}" if stated else measure.capitalize()
 
 
-def headline(effect: Effect) -> str:
+def headline(effect: Effect, *, beside: bool = False) -> str:
     """The answer in a sentence, followed by anything that it must not be read without."""
     treatment, outcome = effect.treatment, effect.outcome
-    opening = f"Over {over(effect.source)}, the effect of {treatment} on {target(effect)} is"
+    among = "" if effect.population == "all" else f" among {POPULATIONS[effect.population]}"
+    opening = f"Over {over(effect.source)}, the effect of {treatment} on {target(effect)}{among} is"
     if effect.is_assumed:
         return f"{opening} zero by assumption, because {outcome} comes first."
-    link = " for " if effect.design.treatment.levels else " "
+    link = " " if effect.design.treatment.per_unit else " for "
     leading = effect.summaries[: len(effect.contrasts)]
     figures = "; ".join(figure(s.estimate, s.low, s.high, "95% interval ") + link + s.contrast for s in leading)
     parts = [f"{opening} {'an' if effect.measure[0] == 'o' else 'a'} {effect.measure} of {figures}."]
+    if effect.shortfall is not None and not beside:
+        parts.insert(0, support(effect.shortfall))
     if effect.design.outcome.stated_event is not None and effect.method.event is None:
         other = f"For the other level of {outcome}, give"
         parts.append(phrase(python=f"{other} event=.", terminal=f"{other} --event."))
-    if not effect.is_adjusted:
+    if not effect.is_adjusted and effect.source.source == "given set":
+        parts.append("It is unadjusted.")
+    elif not effect.is_adjusted:
         parts.append(f"It is unadjusted, because no measured variable precedes {treatment}.")
     if effect.is_partly_assumed:
         parts.append(
@@ -73,21 +85,52 @@ def headline(effect: Effect) -> str:
     return joined(*parts)
 
 
+def support(check: Check) -> str:
+    """That the data cannot support the effect in a population, and what to do or was done."""
+    about = check.about
+    text = (
+        f"The data cannot support an effect on {POPULATIONS[about['asked']]}: {percent(check.figures['share'])} of "
+        f"them are unlike anyone with {about['treatment']} = {about['level']}."
+    )
+    supported = POPULATIONS[about["supported"]]
+    if about["moved"]:
+        return f"{text} This answer is for {supported} instead."
+    how = phrase(python=f' (population="{about["supported"]}")', terminal=f" (--population {about['supported']})")
+    return f"{text} This figure rests on the model alone for them; the data do support an effect on {supported}{how}."
+
+
+def subgroup_label(effect: Effect, subgroup: Subgroup) -> str:
+    """A subgroup, or the two that are compared."""
+    own = f"{effect.method.by} = {subgroup.level}"
+    if subgroup.versus is None:
+        return own
+    how = "Ratio" if subgroup.is_ratio else "Difference"
+    return f"{how}: {own} vs {subgroup.versus}"
+
+
 def beyond_headline(checks: Iterable[Check]) -> list[Check]:
-    """The warnings to show beside a headline, which already tells of orders with the outcome first."""
-    return [check for check in checks if check.warning and check.code != "outcome first"]
+    """The warnings to show beside a headline, which already tells of support and of the outcome coming first."""
+    return [check for check in checks if check.warning and check.code not in ("support", "outcome first")]
 
 
 def estimand(effect: Effect) -> str:
     """What is being estimated."""
-    treatment, levels, measure = effect.treatment, effect.design.treatment.levels, effect.leading_measure
+    treatment, measure, method = effect.design.treatment, effect.leading_measure, effect.method
     quantity = f"the {measure.quantity} of {with_event(effect.outcome, effect.design.outcome.event)}"
-    if not levels:
-        change = f"if everyone's {treatment} were one unit higher"
+    who = "everyone" if effect.population == "all" else f"everyone among {POPULATIONS[effect.population]}"
+    if treatment.levels:
+        levels = treatment.levels
+        level = f"{treatment.name} = {levels[1]}" if len(levels) == 2 else f"the named level of {treatment.name}"
+        change = f"if {who} had {level} rather than {levels[0]}"
+    elif treatment.ends is None:
+        change = f"if everyone's {treatment.name} were one unit higher"
     else:
-        level = f"{treatment} = {levels[1]}" if len(levels) == 2 else f"the named level of {treatment}"
-        change = f"if everyone had {level} rather than {levels[0]}"
-    rows = "rows used" if effect.method.weights is None else f"rows used, weighted by {effect.method.weights},"
+        change = f"if everyone's {treatment.name} were {treatment.ends[1]:.10g} rather than {treatment.ends[0]:.10g}"
+        if treatment.per_unit:
+            change += ", for each unit of the way"
+    rows = (
+        "rows used" if method.weights is None else f"rows used, with {method.weights} as {method.weight_kind} weights,"
+    )
     verb = f"The {'factor' if measure.is_ratio else 'amount'} by which {quantity} would change"
     return f"{verb} {change}: the total effect, in the population that the {rows} represent."
 
@@ -95,9 +138,9 @@ def estimand(effect: Effect) -> str:
 def methods(effect: Effect) -> str:
     """How it is estimated."""
     text, method = effect.estimator.description(), effect.method
-    if method.squares:
+    if method.squares and not effect.estimator.adapts:
         text += f", with squares of {listed(method.squares)}"
-    if (starts := effect.design.rows.cluster_starts) is not None:
+    if (starts := effect.design.cluster_starts) is not None:
         return f"{text}; standard errors clustered by {method.cluster} ({len(starts):,} clusters)."
     return f"{text}; {method.errors} standard errors."
 
@@ -123,12 +166,14 @@ def answer(given: Answer) -> str:
 def printed_effect(effect: Effect) -> str:
     """An effect as Python prints it."""
     size = f"{counted(effect.n_sets, 'adjustment set')}, {effect.rows_used:,} rows."
-    return "\n".join([headline(effect), size, *_warnings(effect.checks)])
+    return "\n".join([headline(effect), *_tables(effect), size, *_warnings(effect.checks)])
 
 
 def printed_analysis(analysis: EffectAnalysis) -> str:
     """An analysis as Python prints it."""
-    lines = [*map(headline, analysis.answers.values()), *analysis.reasons.values()]
+    lines = [headline(analysis.headline), *_tables(analysis.headline)]
+    lines += [headline(effect, beside=True) for effect in list(analysis.answers.values())[1:]]
+    lines += analysis.reasons.values()
     return "\n".join([*lines, *map(question, analysis.questions[:1]), *_warnings(analysis.checks)])
 
 
@@ -137,6 +182,20 @@ def printed_study(study: Study) -> str:
     effect = [] if study.effect is None else [headline(study.effect.headline)]
     graph = [] if study.graph is None else [study.graph.summary()]
     return "\n".join([*effect, study.orders.summary(), *graph, *study.notes, *study.scores.provenance.get("notes", ())])
+
+
+def _tables(effect: Effect) -> list[str]:
+    """What was asked for beside the headline: the subgroups, and the other estimators."""
+    lines = [
+        f"{subgroup_label(effect, one)}: {figure(one.estimate, one.low, one.high)} for {one.contrast}"
+        for one in effect.subgroups
+        if one.measure == effect.measure
+    ]
+    return (
+        [*lines, effect.side_by_side.to_string(index=False, float_format="{:.4g}".format)]
+        if effect.method.compare
+        else lines
+    )
 
 
 def _warnings(checks: Iterable[Check]) -> list[str]:
