@@ -14,8 +14,6 @@ from scipy.special import expit
 
 from causalorder import estimate_effect
 
-_ROWS_FOR_THE_TRUTH = 2_000_000
-
 
 def _normal(rng, rows):
     return pd.DataFrame(rng.normal(size=(rows, 5)), columns=list("abcde"))
@@ -60,9 +58,9 @@ class Shape:
         }[self.outcome]()
         return self.seen(x).assign(t=t.astype(str) if self.treatment == "arms" else t, y=y)
 
-    def truth(self):
+    def truth(self, rows=2_000_000):
         """The first contrast, over the population that the options name."""
-        x = self.covariates(np.random.default_rng(0), _ROWS_FOR_THE_TRUTH)
+        x = self.covariates(np.random.default_rng(0), rows)
         reference, other = self.options.get("contrast", (0, 1))
         chance = expit(self.pull(x))
         tilts = {"all": None, "treated": chance, "untreated": 1 - chance, "overlap": chance * (1 - chance)}

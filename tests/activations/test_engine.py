@@ -67,7 +67,7 @@ def test_direct_attributions_and_constants_add_up_to_the_logit_difference(transf
         read = constant / final.square().mean().sqrt() * norm.weight
     logits = transformer.model.lm_head(read)
     total = (
-        activation_table(transformer, [pair], corrupt=False).sum(axis=None) + logits[pair.right] - logits[pair.wrong]
+        activation_table(transformer, [pair], corrupt=False).to_numpy().sum() + logits[pair.right] - logits[pair.wrong]
     )
     assert float(total) == pytest.approx(plain_run(transformer, pair), abs=1e-4)
 

@@ -50,9 +50,9 @@ def many_sets(variables=8, rows=400, seed=0):
     return data, Sets([*names, "t", "y"], shares)
 
 
-def effect_of(data, orders=ORDER, **options):
+def effect_of(data, orders=ORDER, estimator="regression", **options):
     orders = orders.adjustment_sets() if isinstance(orders, Sets) else orders
-    return estimate_effect(data, treatment="t", outcome="y", orders=orders, **options)
+    return estimate_effect(data, treatment="t", outcome="y", orders=orders, estimator=estimator, **options)
 
 
 def said(result, topic):

@@ -24,7 +24,7 @@ def scores_of(*pairs, names="mty"):
 
 
 def analysis_of(data, **arguments):
-    return analyse_effect(data, treatment="t", outcome="y", **arguments)
+    return analyse_effect(data, treatment="t", outcome="y", estimator="regression", **arguments)
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +113,7 @@ def test_nhefs_from_the_command_line(cli, tmp_path):
     (tmp_path / "known.txt").write_text("\n".join(knowledge_line(*pair) for pair in pairs))
     command = ["effect", tmp_path / "nhefs.csv", "--knowledge", tmp_path / "known.txt", "--json"]
     command += ["--treatment", "qsmk", "--outcome", "wt82_71", "--square", amounts, "--categorical", codes]
+    command += ["--estimator=regression"]
     found = [cli(*command, *more).json["estimate"] for more in ([], ["--estimator=ipw"], ["--interact=smokeintensity"])]
     assert found == approx([3.4626, 3.4405, 3.5174], abs=5e-5)
 
@@ -128,19 +129,9 @@ def test_the_command_refuses_in_one_sentence(cli, files):
         assert outcome.code == 1 and message in outcome.err and outcome.err.count("\n") == 1
 
 
-def test_the_default_path_loads_no_slow_library(files):
-    command = [sys.executable, "-X", "importtime", "-m", "causalorder", *files]
+def test_regression_loads_no_slow_library(files):
+    command = [sys.executable, "-X", "importtime", "-m", "causalorder", *files, "--estimator=regression"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "causalorder.effects" in imports and not any(
         name in imports for name in ("sklearn", "scipy.stats", "llvmlite")
     )
-
-
-def test_a_curved_confounder_is_flagged_until_its_square_is_added():
-    rng = np.random.default_rng(0)
-    age, sex, noise = rng.normal(size=2000), rng.integers(0, 2, 2000), rng.normal(size=(2, 2000))
-    dose = age + sex + noise[0]
-    data = pd.DataFrame({"age": age, "sex": sex, "t": dose, "y": dose + age**2 + sex + noise[1]})
-    plain, squared = (str(effect_of(data, list(data), squares=squares).checks) for squares in ([], ["age"]))
-    assert "not linear in age" in plain
-    assert "not linear" not in squared

@@ -35,21 +35,14 @@ def quitting(data, first, **options):
     return estimate_effect(data, treatment="qsmk", outcome="wt82_71", orders=[*first, "qsmk", "wt82_71"], **options)
 
 
-@pytest.mark.parametrize("precomputed", [False, True])
-def test_nhefs_matches_the_book(nhefs, precomputed):
-    data, first, squares, term, product = nhefs, BOOK, {"squares": AMOUNTS}, {"interactions": "smokeintensity"}, []
-    if precomputed:
-        data = nhefs.assign(
-            **{f"{name}2": nhefs[name] ** 2 for name in AMOUNTS}, both=nhefs.qsmk * nhefs.smokeintensity
-        )
-        first, squares, term, product = [*BOOK, *(f"{name}2" for name in AMOUNTS)], {}, {}, ["both"]
-    linear, ipw = quitting(data, first, **squares), quitting(data, first, estimator="ipw", **squares)
+def test_nhefs_matches_the_book(nhefs):
+    linear, ipw = (quitting(nhefs, BOOK, estimator=name, squares=AMOUNTS) for name in ("regression", "ipw"))
     assert (linear.rows_used, linear.rows_dropped) == (1566, 63)
     assert (linear.estimate, linear.sampling_error) == approx((3.4626, 0.4385), abs=5e-5)
-    assert (ipw.estimate, ipw.sampling_error) == approx((3.4405, 0.5255), abs=5e-5)
-    standardised = quitting(data, [*first, *product], estimator="standardisation", **squares, **term)
+    assert ipw.estimate == approx(3.4405, abs=5e-5)
+    assert linear.sampling_error < ipw.sampling_error < 0.5255  # the book's, which takes the weights as known
+    standardised = quitting(nhefs, BOOK, estimator="standardisation", squares=AMOUNTS, interactions="smokeintensity")
     assert standardised.estimate == approx(3.5174, abs=5e-5)
-    assert ("their interaction" in said(standardised, "reading")) == precomputed
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS[:3])
@@ -120,16 +113,31 @@ def test_categorical_weighting_matches_statsmodels():
     fit = smf.wls("y ~ t", data, weights=1 / chances[np.arange(900), codes]).fit(cov_type="HC0")
     frame = effect_of(data, estimator="ipw").to_frame()
     assert frame.contrast.tolist() == ["low vs none", "high vs none"]
-    assert frame[["estimate", "standard_error"]].to_numpy() == approx(np.c_[fit.params, fit.bse][1:], rel=1e-5)
+    assert frame.estimate.tolist() == approx(fit.params.tolist()[1:], rel=1e-5)
 
 
 def test_continuous_weighting_matches_statsmodels():
     data = study(900, "continuous")
     residual = smf.ols("t ~ a + b + g", data).fit().resid
     weights = norm.pdf(data.t, data.t.mean(), data.t.std(ddof=0)) / norm.pdf(residual, 0, residual.std(ddof=0))
-    fit = smf.wls("y ~ t", data, weights=weights).fit(cov_type="HC0")
-    effect = effect_of(data, estimator="ipw")
-    assert (effect.estimate, effect.sampling_error) == approx((fit.params["t"], fit.bse["t"]))
+    fit = smf.wls("y ~ t", data, weights=weights).fit()
+    assert effect_of(data, estimator="ipw").estimate == approx(fit.params["t"])
+
+
+@pytest.mark.parametrize(
+    ("treatment", "population"),
+    [("binary", "all"), ("binary", "treated"), ("binary", "overlap"), ("categorical", "all"), ("continuous", "all")],
+)
+def test_weighting_errors_are_those_of_nudging_each_row(treatment, population):
+    data, step = study(90, treatment), 1e-3
+
+    def nudged(row):
+        weights = np.where(data.index == row, 1 + step, 1)
+        return effect_of(data.assign(w=weights), estimator="ipw", population=population, weights="w")
+
+    effect = nudged(-1)
+    influences = [(nudged(row).estimate - effect.estimate) / step for row in data.index]
+    assert effect.sampling_error == approx(np.linalg.norm(influences), rel=0.01)
 
 
 def test_logistic_standardisation_matches_statsmodels():

@@ -140,7 +140,7 @@ def test_overlap_and_balance_notice_what_is_wrong():
     data = study(3000)
     assert warnings(data) == set()
     noise = np.random.default_rng(1).logistic(size=3000)
-    assert warnings(data.assign(t=5 * data.a + noise > 0)) == {"overlap", "balance"}
+    assert warnings(data.assign(t=5 * data.a + noise > 0)) == {"overlap", "balance", "support"}
     with pytest.raises(InputError, match="does not vary among rows that are alike"):
         warnings(data.assign(t=data.a > 0))
 

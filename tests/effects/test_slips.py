@@ -1,4 +1,4 @@
-"""What a newcomer is told about an event, a code for missing, a misspelt name and a wrong option."""
+"""What a newcomer is told about an event, a misspelt name and a wrong option."""
 
 import numpy as np
 import pandas as pd
@@ -30,13 +30,6 @@ def test_an_event_is_named_unless_it_is_obvious(data):
     assert "event" not in effect_of(worded, event="died").headline
     assert effect_of(data, event=0).target == "y = 0"
     assert effect_of(data).target == effect_of(data.astype({"y": bool})).target == "y"
-
-
-@pytest.mark.parametrize(("code", "rows", "warned"), [(-99, 5, True), (999, 5, True), (999, 1, False), (99, 5, False)])
-def test_a_code_for_missing_is_a_warning(data, code, rows, warned):
-    data.loc[10, "height"] = 110
-    data.loc[: rows - 1, "height"] = code
-    assert (f"Warning: height is {code} in {rows} rows" in repr(effect_of(data))) == warned
 
 
 def test_a_printed_result_shows_its_warnings(data):

@@ -59,7 +59,7 @@ def test_tetrad_with_flags_groups_and_a_line_of_ours(saved):
 
 def test_the_tier_column_of_a_table(saved):
     text = "Name;Description;Tier\nage;;1\ntar;Tar before breakfast;2,5\nluck;Luck;\n"
-    assert io.read_knowledge(saved(text)) == Knowledge(tiers=[["age"], ["tar"]])
+    assert io.read_knowledge(saved(text)) == Knowledge(tiers=[["age"], ["tar"]], free=["luck"])
     with pytest.raises(InputError, match="name and tier"):
         io.read_knowledge(saved("name,description\nage,Age\n"))
 

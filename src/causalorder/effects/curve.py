@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from causalorder.effects.fitting import FittedSets, Fitter
+from causalorder.effects.fitted import FittedSets
+from causalorder.effects.fitting import Fitter
 from causalorder.effects.measures import MEAN_DIFFERENCE
 from causalorder.effects.mixture import Estimates
 

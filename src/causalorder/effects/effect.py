@@ -14,13 +14,15 @@ import pandas as pd
 from causalorder.effects.adjustment import AdjustmentSets, Orders
 from causalorder.effects.checks import all_checks
 from causalorder.effects.checks.orders import unmeasured
+from causalorder.effects.comparison import rivals
 from causalorder.effects.curve import dose_response
 from causalorder.effects.design.design import Design
 from causalorder.effects.design.sample import Roles, Sample
 from causalorder.effects.diagnostics import Diagnostics
 from causalorder.effects.estimators import estimator_for
 from causalorder.effects.estimators.protocol import Estimator
-from causalorder.effects.fitting import FittedSets, Fitter
+from causalorder.effects.fitted import FittedSets
+from causalorder.effects.fitting import Fitter
 from causalorder.effects.measures import TAIL, Measure
 from causalorder.effects.method import Codes, Learner, Method
 from causalorder.effects.mixture import Estimates, Summary
@@ -195,37 +197,17 @@ class Effect(Displayable):
 
         One that the data cannot give is NaN.
         """
-        plain = replace(self.method, by=None, errors="auto", outcome_model="linear", treatment_model="linear")
-        crude = AdjustmentSets.from_names((), self.treatment, self.outcome)
-        linear = replace(plain, contrast=None, interactions=())
-        rivals = {
-            "crude": (replace(linear, estimator="regression", population="all"), crude),
-            "regression": (replace(linear, estimator="regression"), self.source),
-            "ipw": (replace(linear, estimator="ipw"), self.source),
-            "auto": (replace(plain, estimator="auto"), self.source),
-        }
-        rows = []
-        for name, (method, source) in rivals.items():
+        rows: list[list[object]] = []
+        for name, method, source in rivals(self.method, self.source):
             try:
-                effect = (
-                    self
-                    if name == self.method.estimator == "auto"
-                    else Effect.leading(Fitter(self.design.sample, method), source)
-                )
+                is_this = name == self.method.estimator == "auto"
+                effect = self if is_this else Effect.leading(Fitter(self.design.sample, method), source)
             except InputError:
                 rows.append([name, method.population, None, np.nan, np.nan, np.nan])
                 continue
-            for one in effect.summaries[: len(effect.contrasts)]:
-                rows.append(
-                    [
-                        name,
-                        None if name == "crude" else effect.population,
-                        one.contrast,
-                        one.estimate,
-                        one.low,
-                        one.high,
-                    ]
-                )
+            population = None if name == "crude" else effect.population
+            leading = effect.summaries[: len(effect.contrasts)]
+            rows += [[name, population, one.contrast, one.estimate, one.low, one.high] for one in leading]
         return pd.DataFrame(rows, columns=["estimator", "population", "contrast", "estimate", "low", "high"])
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -16,15 +16,16 @@ from causalorder.effects.design.design import Design
 from causalorder.effects.design.sample import Sample
 from causalorder.effects.design.treatments import Arms, Dose, Treatment
 from causalorder.effects.drawing import Draws, filled_in
-from causalorder.effects.estimators import estimator_for
+from causalorder.effects.estimators.choosing import chosen_estimator
 from causalorder.effects.estimators.protocol import Estimator, OneSetAtATime
 from causalorder.effects.estimators.regression import Regression
+from causalorder.effects.fitted import FittedSets
 from causalorder.effects.inference import Moments
 from causalorder.effects.measures import Measure
 from causalorder.effects.method import FEWEST_SETS, Method
 from causalorder.effects.support import shortfall
 from causalorder.errors import InputError
-from causalorder.numerics.arrays import Flags, Floats, Indices
+from causalorder.numerics.arrays import Flags, Floats
 from causalorder.runtime import progress
 from causalorder.runtime.check import Check
 from causalorder.runtime.names import listed
@@ -36,50 +37,8 @@ _MOST_BATCHES = 30
 """Enough for workers to share evenly, and for progress to show."""
 _STEPS_TO_LINE_UP = 1e11
 """Lining the sets up is skipped when regression on all of them would take more steps, which is about a minute."""
-
-
 MOST_SUBGROUPS = 12
 """With more, some would differ by chance alone."""
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class FittedSets:
-    """Adjustment sets with their estimates, heaviest first. Any weight on no effect is one more row.
-
-    Attributes:
-        members: A row for each set over the design's covariates.
-        no_effect: True for the row of orders in which the outcome precedes the treatment.
-        weights: The rows' weights. They sum to 1.
-        moments: The estimates.
-        stands_for: The weight of each row among those that were really fitted; 0 for one that was filled in.
-        curves: For the rows that were fitted, the estimates followed by those on the dose-response curve.
-        total: How many rows there were before any drawing.
-        draws: The estimate of each draw in turn, less whatever is known of it for all sets. None if all were fitted.
-        draw_weight: The weight of one draw.
-        source_rows, source_weights: For each of the source's own sets, its row and its part of that weight.
-    """
-
-    members: Flags
-    no_effect: Flags
-    weights: Floats
-    moments: Moments
-    stands_for: Floats
-    curves: Moments
-    total: int
-    draws: Moments | None
-    draw_weight: float
-    source_rows: Indices
-    source_weights: Floats
-
-    @property
-    def estimable(self) -> Flags:
-        """True for each row that has an estimate."""
-        return self.moments.estimable
-
-    @property
-    def estimated(self) -> Flags:
-        """True for each row whose estimate comes from the data."""
-        return self.estimable & ~self.no_effect
 
 
 class Fitter:
@@ -94,9 +53,8 @@ class Fitter:
     """
 
     def __init__(self, sample: Sample, method: Method, *, like: Treatment | None = None) -> None:
-        """A subgroup is given the whole's treatment to be `like`, so that it makes the same comparisons."""
         self.asked = method
-        self.estimator = _estimator(sample, method, like)
+        self.estimator = chosen_estimator(sample, method, like)
         self.design = design = self.estimator.design
         self.measures = _measures(design, method)
         self._may_be_classical = (
@@ -284,32 +242,6 @@ class Fitter:
             f"{listed(culprits or names)}"
             ", so its effect cannot be estimated; leave out what determines it, or put that after the treatment."
         )
-
-
-def _estimator(sample: Sample, method: Method, like: Treatment | None) -> Estimator:
-    """The estimator that `method` names, or the one that stands in for it, on its design."""
-    kind = estimator_for(method)
-    ordered = sample.in_standard_order() if kind.draws_folds else sample
-    design = Design.of(ordered, method, takes_many_levels=kind.takes_many_levels)
-    if isinstance(design.treatment, Dose) and method.population != "all":
-        raise InputError(
-            f"The treatment {sample.treatment!r} is an amount, so nobody is untreated; drop the population, "
-            "or make it categorical."
-        )
-    if isinstance(design.treatment, Arms) and method.contrast is not None:
-        raise InputError(
-            f"The treatment {sample.treatment!r} has levels, not doses; drop the contrast, and name a "
-            "reference if need be."
-        )
-    if (other := kind.stand_in(design, method)) is not None:
-        if like is not None and isinstance(like, Dose) and like.ends is not None:
-            raise InputError("There are too few rows for a dose-response curve; merge subgroups, or use regression.")
-        return _estimator(sample, other, like)
-    if isinstance(like, Dose):
-        design = replace(design, treatment=replace(like, values=design.sample.table.numbers(like.name)))
-    elif like is not None and like.levels != design.treatment.levels:
-        raise InputError(f"Some level of {like.name!r} has no rows; merge subgroups or levels.")
-    return kind(design, method)
 
 
 def _measures(design: Design, method: Method) -> list[Measure]:

@@ -14,8 +14,6 @@ from causalorder.numerics.arrays import Flags, Floats, Indices
 
 _CELLS_IN_A_BLOCK = 1 << 15
 """Sets times rows. Each step on a block this size stays in the processor's cache."""
-_FEWEST_DEGREES = 4
-"""One outlier would give 2, and more than double an interval that already counts it."""
 
 
 class Moments(NamedTuple):
@@ -80,14 +78,6 @@ class Moments(NamedTuple):
     def estimable(self) -> Flags:
         """True for each set under which the data give an estimate."""
         return np.isfinite(self.values[:, -1])
-
-
-def effective_freedom(influence: Floats) -> int:
-    """Satterthwaite's degrees of freedom, which are few if a few rows carry some contrast: rare events, or outliers."""
-    squares = influence * influence
-    shares = squares / np.maximum(squares.sum(axis=1, keepdims=True), 1e-300)
-    unevenness = float(np.vecdot(shares, shares).max()) - 1 / influence.shape[1]
-    return max(round(2 / max(unevenness, 1e-9)), _FEWEST_DEGREES)
 
 
 def cluster_totals(design: Design, fit: Fit) -> Influence:

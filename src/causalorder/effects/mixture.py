@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, stdtrit
 
-from causalorder.effects.fitting import FittedSets
+from causalorder.effects.fitted import FittedSets
 from causalorder.effects.inference import Moments
 from causalorder.effects.measures import MEASURES, TAIL, Measure
 from causalorder.numerics.arrays import Floats, Indices

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from causalorder.effects.adjustment import AdjustmentSets
-from causalorder.effects.fitting import FittedSets
+from causalorder.effects.fitted import FittedSets
 from causalorder.effects.mixture import Estimates
 from causalorder.runtime.display import words
 

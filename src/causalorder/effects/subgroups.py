@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from causalorder.effects.estimators.protocol import Influence
-from causalorder.effects.fitting import FittedSets, Fitter
+from causalorder.effects.fitted import FittedSets
+from causalorder.effects.fitting import Fitter
 from causalorder.effects.inference import Moments, cluster_totals
 from causalorder.effects.measures import MEASURES, Measure
 from causalorder.effects.mixture import Estimates, on_scale

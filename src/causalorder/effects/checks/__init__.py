@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from causalorder.effects.adjustment import AdjustmentSets
 from causalorder.effects.checks import comparability, orders, rows, sensitivity
 from causalorder.effects.diagnostics import Diagnostics
-from causalorder.effects.fitting import FittedSets, Fitter
+from causalorder.effects.fitted import FittedSets
+from causalorder.effects.fitting import Fitter
 from causalorder.effects.mixture import Summary
 from causalorder.runtime.check import Check
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from causalorder.effects.adjustment import AdjustmentSets
 from causalorder.effects.design.design import Design
 from causalorder.effects.design.rows import NEGLIGIBLE
-from causalorder.effects.fitting import FittedSets
+from causalorder.effects.fitted import FittedSets
 from causalorder.effects.measures import TAIL
 from causalorder.effects.mixture import Summary
 from causalorder.runtime.check import Check

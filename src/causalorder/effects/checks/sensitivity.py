@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from causalorder.effects.design.treatments import Dose, Treatment
-from causalorder.effects.fitting import FittedSets, Fitter
+from causalorder.effects.fitted import FittedSets
+from causalorder.effects.fitting import Fitter
 from causalorder.effects.inference import Moments
 from causalorder.effects.measures import MEAN_DIFFERENCE, RISK_RATIO
 from causalorder.effects.mixture import Estimates, Summary

@@ -20,7 +20,6 @@ from causalorder.effects.design.folds import folds_of
 from causalorder.effects.design.treatments import Arms, Dose
 from causalorder.effects.estimators.assignment import Assignment
 from causalorder.effects.estimators.protocol import OneSetAtATime, SetFit
-from causalorder.effects.inference import effective_freedom
 from causalorder.effects.measures import TAIL
 from causalorder.effects.method import Method
 from causalorder.effects.models.balancing import Balanced, balance
@@ -28,7 +27,7 @@ from causalorder.effects.models.covariates import Covariates
 from causalorder.effects.models.features import Features, standardised
 from causalorder.effects.models.outcome import OutcomeTarget
 from causalorder.effects.models.stack import Stack
-from causalorder.effects.models.target import Target, Term
+from causalorder.effects.models.target import Target
 from causalorder.numerics.arrays import Flags, Floats, Indices
 from causalorder.numerics.links import IDENTITY, LOGIT
 from causalorder.numerics.splines import spline_through
@@ -44,6 +43,8 @@ _CELLS_FOR_ALL_SETS = 2_500_000
 """Rows times columns, summed over the sets that are fitted: about five seconds."""
 _CELLS_OF_ANY_FIT = 50_000
 """What a fit costs before its first row, in cells."""
+_FEWEST_DEGREES = 4
+"""One outlier would give 2, and more than double an interval that already counts it."""
 _POINTS_ON_THE_CURVE = 21
 _FREEDOM_IN_THE_EXPECTED_DOSE = 4
 """Of the spline in it that is balanced: the usual number for a confounder."""
@@ -118,6 +119,7 @@ class Auto(OneSetAtATime):
         else:
             (predictions, fitted), predictors, of_treatment, smoothness = outcome.unadjusted(), [], [], math.inf
         assigners = [term for stack in of_treatment for term in stack.terms]
+        what = Balanced.of(features, outcome, predictors, assigners, smoothness)
 
         weights, belongs = np.zeros_like(predictions), np.ones(n)
         if isinstance(treatment, Arms):
@@ -133,10 +135,9 @@ class Auto(OneSetAtATime):
         elif of_treatment:
             expected = of_treatment[0].predict()
             curves = spline_through(expected, _FREEDOM_IN_THE_EXPECTED_DOSE)(expected)
-            predictors += [Term(standardised(curve)) for curve in curves]
+            what = what.with_predictions([standardised(curve) for curve in curves])
 
         wanted = design.weights * belongs * target.link.slope(predictions)
-        what = Balanced.of(features, outcome, predictors, assigners, smoothness)
         weights, unbalanced = balance(what, outcome, fitted, weights, wanted)
         modelled, residuals = design.mean(belongs * predictions), weights * (target.values - fitted)
         corrections = design.mean(residuals)
@@ -146,7 +147,7 @@ class Auto(OneSetAtATime):
             outcome.corrected(modelled, corrections),
             influence,
             extrapolation=unbalanced * outcome.scale / n,
-            freedom=effective_freedom(influence[1 : 1 + len(treatment.contrasts)] - influence[0]),
+            freedom=_effective_freedom(influence[1 : 1 + len(treatment.contrasts)] - influence[0]),
         )
 
     def _stacks(self, features: Features) -> list[Stack]:
@@ -177,6 +178,14 @@ def _units(design: Design) -> Indices:
     inside = design.treatment.inside if isinstance(design.treatment, Arms) else np.ones((1, design.n_rows), dtype=bool)
     starts = design.cluster_starts
     return (inside if starts is None else np.logical_or.reduceat(inside, starts, axis=1)).sum(axis=1)
+
+
+def _effective_freedom(influence: Floats) -> int:
+    """Satterthwaite's degrees of freedom, which are few if a few rows carry some contrast: rare events, or outliers."""
+    squares = influence * influence
+    shares = squares / np.maximum(squares.sum(axis=1, keepdims=True), 1e-300)
+    unevenness = float(np.vecdot(shares, shares).max()) - 1 / influence.shape[1]
+    return max(round(2 / max(unevenness, 1e-9)), _FEWEST_DEGREES)
 
 
 def _chances(stacks: Sequence[Stack]) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from causalorder.effects.models.features import Features
+from causalorder.effects.models.features import Features, Singles
 from causalorder.effects.models.outcome import OutcomeTarget
 from causalorder.effects.models.target import Term, always, blocks, matrix, modified
 from causalorder.numerics import logistic
@@ -25,6 +25,8 @@ _EXACT, _NEARLY_EXACT = 1e-6, 0.1
 """Penalties in rows: for the treatment and groups, and for the terms that were selected."""
 _LINES, _CURVES, _MODIFIERS = 0.25, 4.0, 25.0
 """Penalties for each term of a kind, since a kind shares one prior: errors of 2, 0.5 and 0.2 noise deviations."""
+_PREDICTIONS = 25.0
+"""More than the few rows of information in how the folds' models differ, which is not to be balanced."""
 _UNDERSMOOTHING = 4.0
 """Curves that predict are balanced more closely than prediction would ask, as bias does not average out over rows."""
 
@@ -70,6 +72,11 @@ class Balanced(NamedTuple):
         ]
         penalties = np.concatenate([np.full(len(terms), penalty) for terms, penalty in kinds])
         return cls([term for terms, _ in kinds for term in terms], penalties, features.groups)
+
+    def with_predictions(self, columns: Sequence[Singles]) -> Balanced:
+        """These too, which are made of cross-fitted predictions."""
+        penalties = np.append(self.penalties, np.full(len(columns), _PREDICTIONS))
+        return Balanced([*self.terms, *map(Term, columns)], penalties, self.groups)
 
 
 def balance(what: Balanced, outcome: OutcomeTarget, fitted: Floats, start: Floats, wanted: Floats) -> Balance:

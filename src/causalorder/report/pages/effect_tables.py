@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-_MOST_TERMS = 40  # a page; the worst balanced come first
+_MOST_TERMS = 15  # a third of a page; the worst balanced come first
 _POINTS_PRINTED = 6  # enough to see the shape
 _ESTIMATORS = {
     "crude": "Crude (unadjusted)",
