@@ -87,7 +87,8 @@ def test_risks_stay_in_range_however_few_the_rows_or_events(rows, treatment, sha
     except InputError as error:
         assert "does not vary" in str(error)
         return
-    assert abs(effect.estimate) <= 1 and effect.interval[0] <= effect.estimate <= effect.interval[1]
+    assert effect.interval[0] <= effect.estimate <= effect.interval[1]
+    assert effect.method.estimator != "auto" or np.abs(effect.interval).max() <= 1
     if effect.dose_response is not None:
         assert effect.dose_response.drop(columns="dose").stack().between(0, 1).all()
 

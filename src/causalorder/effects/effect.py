@@ -139,6 +139,8 @@ class Effect(Displayable):
             raise InputError(withheld[0].text)
         contrasts = fitter.design.treatment.contrasts
         summaries = [found.summary(j, name, sets) for found in estimates.values() for j, name in enumerate(contrasts)]
+        if fitter.estimator.adapts:
+            summaries = [summary.in_range(fitter.design.treatment.units) for summary in summaries]
         return cls(tuple(summaries), source, fitter, sets, estimates, tuple(withheld))
 
     @property

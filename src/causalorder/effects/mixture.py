@@ -6,7 +6,7 @@ the outcome first contribute a point at no effect. The overall interval is the m
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from causalorder.effects.fitted import FittedSets
 from causalorder.effects.inference import Moments
-from causalorder.effects.measures import MEASURES, TAIL, Measure
+from causalorder.effects.measures import MEASURES, RISK_DIFFERENCE, TAIL, Measure
 from causalorder.numerics.arrays import Floats, Indices
 
 _Z = float(ndtri(1 - TAIL))
@@ -59,6 +59,12 @@ class Summary:
     def is_ratio(self) -> bool:
         """Whether no effect is 1 rather than 0."""
         return MEASURES[self.measure].is_ratio
+
+    def in_range(self, units: float) -> Summary:
+        """Without the part of the interval that no two risks could give, for a contrast of so many `units`."""
+        if self.measure != RISK_DIFFERENCE.name:
+            return self
+        return replace(self, low=max(self.low, -1 / units), high=min(self.high, 1 / units))
 
 
 class Estimates(NamedTuple):

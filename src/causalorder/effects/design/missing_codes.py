@@ -96,10 +96,10 @@ def _stands_above(rest: Floats, counts: Indices, code: float, times: int) -> boo
         return False
     gap, span = code - rest[-1], rest[-1] - rest[0]
     if code in _SHORT_CODES:
-        is_a_scale = rest[-1] <= _LONGEST_SCALE and (np.diff(rest) == 1).all()
+        is_a_scale = rest[0] in (0, 1) and rest[-1] <= _LONGEST_SCALE and (np.diff(rest) == 1).all()
         return bool(is_a_scale and counts[-1] >= max(_FULL_AT_THE_TOP * counts.sum(), 5))
     if times >= _SEVERAL:
-        return bool(gap > span / 3)
+        return bool(gap > max(span / 3, 2 * np.median(np.diff(rest))))
     return bool(gap > span and (code > 100 or code == 99))
 
 

@@ -96,7 +96,12 @@ class Dose:
         if low == high:  # most rows have one dose, so that is compared with the middle of the others
             low, high = sorted([low, float(np.quantile(self.values[self.values != low], 0.5, method="nearest"))])
         decimals = 1 - math.floor(math.log10(high - low))
-        low, high = max(round(low, decimals), lowest) + 0.0, min(round(high, decimals), highest) + 0.0
+        step = 10.0**-decimals
+        low, high = round(low, decimals) + 0.0, round(high, decimals) + 0.0
+        if low < lowest:
+            low = round(low + step, decimals)
+        if high > highest:
+            high = round(high - step, decimals)
         return replace(self, ends=(low, high), per_unit=high - low >= 1)
 
     @property
