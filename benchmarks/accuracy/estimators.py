@@ -11,13 +11,13 @@ from scipy.special import expit
 
 from causalorder import estimate_effect
 
-ESTIMATORS = ("regression", "standardisation", "ipw", "doubly-robust")
+ESTIMATORS = ("auto", "regression", "standardisation", "ipw", "doubly-robust")
 ROWS = 2000
 TRUTH = 1.0
 
 
 class Scenario(NamedTuple):
-    """How strongly a curve in the confounder `a` enters each true model. The fitted models are straight lines."""
+    """How strongly a curve in the confounder `a` enters each true model. Only the default can fit it."""
 
     in_outcome: float
     in_treatment: float

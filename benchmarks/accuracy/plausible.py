@@ -34,7 +34,7 @@ def measure(study: str, scores: pd.DataFrame | co.PairScores, seed: int) -> Iter
         shares = orders.precedence()
         row = {"orders": kind, "edges": len(edges), "error": sum(shares.loc[b, a] ** 2 for a, b in edges)}
         if pd.notna(question["treatment"]):
-            low, high = co.estimate_effect(truth.data, **question, orders=orders).interval
+            low, high = co.estimate_effect(truth.data, **question, orders=orders, estimator="regression").interval
             row |= {"covered": float(low <= truth.total_effect(**question) <= high), "width": high - low}
         yield row
 

@@ -45,7 +45,7 @@ def ours(rows, count, options):
     data, names = _study(rows)
     outcome = options.get("outcome", "y")
     orders = [[*before, "t", *sorted(set(names) - set(before)), outcome] for before in _sets(names, count)]
-    arguments = {"treatment": "t", "outcome": outcome, "max_sets": max(count, 5), **options}
+    arguments = {"treatment": "t", "estimator": "regression", "outcome": outcome, "max_sets": max(count, 5), **options}
     estimate_effect(data[:1000], orders=orders[:1], **arguments)
     return lambda: estimate_effect(data, orders=orders, **arguments).estimate
 
@@ -91,19 +91,20 @@ def peer(rows, count, options):
     return lambda: len([fit(data, before) for before in sets])
 
 
-def analysis(rows, variables):
+def analysis(rows, variables, estimator):
     from causalorder.effects import analyse_effect
 
     data, names = _study(rows, variables - 2)
-    analyse_effect(data[:200], treatment="t", outcome="y", scores=_scores(names[:4]))
+    analyse_effect(data[:200], treatment="t", outcome="y", scores=_scores(names[:4]), estimator=estimator)
 
     def call():
-        return analyse_effect(data, treatment="t", outcome="y", scores=_scores(names)).to_dict()["n_sets"]
+        found = analyse_effect(data, treatment="t", outcome="y", scores=_scores(names), estimator=estimator)
+        return found.to_dict()["n_sets"]
 
     return call
 
 
-def from_graph(rows, neighbours):
+def from_graph(rows, neighbours, estimator):
     from causalorder import CausalGraph, estimate_effect
 
     data, names = _study(rows)
@@ -111,8 +112,8 @@ def from_graph(rows, neighbours):
     adjacency = 1 - np.eye(len(nodes))
     adjacency[-1] = 0
     graph = CausalGraph.from_matrix(nodes, adjacency)
-    estimate_effect(data, treatment="t", outcome="y", orders=nodes)
-    return lambda: estimate_effect(data, treatment="t", outcome="y", orders=graph).n_sets
+    estimate_effect(data, treatment="t", outcome="y", orders=nodes, estimator=estimator)
+    return lambda: estimate_effect(data, treatment="t", outcome="y", orders=graph, estimator=estimator).n_sets
 
 
 def _loop(rows, count, options, sample=PEER_SETS):
@@ -132,7 +133,7 @@ def _commands():
 
     with tempfile.TemporaryDirectory() as folder:
         table, knowledge, scores = (Path(folder, name) for name in ("data.csv", "knowledge.txt", "scores.csv"))
-        question = ("effect", table, "--treatment", "t", "--outcome", "y")
+        question = ("effect", table, "--treatment", "t", "--outcome", "y", "--estimator", "regression")
         for count in (2000, 100_000):
             data, names = _study(count, 8)
             data.to_csv(table, index=False)
@@ -143,11 +144,55 @@ def _commands():
                 timing = command(*question, flag, path, repeats=3)
                 note = "the script fits one set and makes no checks"
                 yield Row(
-                    f"`effect {flag}`", f"{count:,} rows, 10 variables", timing, "statsmodels script", script, note=note
+                    f"`effect {flag}` by regression",
+                    f"{count:,} rows, 10 variables",
+                    timing,
+                    "statsmodels script",
+                    script,
+                    note=note,
                 )
 
 
+def on_acic(method):
+    from benchmarks.accuracy import acic
+
+    data = acic.table(6)[0]
+    acic.METHODS[method](data[:1000])
+    return lambda: acic.METHODS[method](data)[0]
+
+
+def flexible(method, rows):
+    from benchmarks.accuracy import acic
+
+    data, names = _study(rows)
+    data = data[[*names, "t", "y"]]
+    acic.METHODS[method](data[:1000])
+    return lambda: acic.METHODS[method](data)[0]
+
+
+def _default():
+    from benchmarks.accuracy.cohorts import nhefs
+
+    name, doubleml = "The default estimator", "DoubleML, LightGBM"
+    timings = [timed(on_acic, method, repeats=5) for method in ("auto", "doubleml")]
+    yield Row(name, "An ACIC table: 4,802 rows, 58 covariates", timings[0], doubleml, timings[1])
+    for size in (2000, 100_000, 1_000_000):
+        timings = [timed(flexible, method, size, repeats=5 if size < 10_000 else 1) for method in ("auto", "doubleml")]
+        yield Row(name, f"{size:,} rows, {COVARIATES} covariates", timings[0], doubleml, timings[1])
+    timing = timed(analysis, 2000, 30, "auto")
+    growth = timed(analysis, 20_000, 30, "auto").seconds / timing.seconds
+    yield Row("Whole analysis, 30 variables", f"2,000 rows, {timing.value:,} sets", timing, growth=growth)
+    with tempfile.TemporaryDirectory() as folder:
+        data, treatment, outcome, adjust = nhefs()
+        data.to_csv(table := Path(folder, "nhefs.csv"), index=False)
+        question = ("--treatment", treatment, "--outcome", outcome, "--adjust", ",".join(adjust))
+        yield Row(
+            "`effect --adjust`", "NHEFS: 1,566 rows, 9 covariates", command("effect", table, *question, repeats=5)
+        )
+
+
 def rows():
+    yield from _default()
     boosting = {"estimator": "doubly-robust", "outcome_model": "boosting", "treatment_model": "boosting"}
     cases = [
         ("Regression", {}, 2000, 1),
@@ -175,10 +220,10 @@ def rows():
             note,
         )
     one_set = _loop(2000, PEER_SETS, {}).seconds / PEER_SETS
-    larger = [(f"Whole analysis, {count} variables", analysis, count) for count in (10, 20, 30)]
-    for feature, job, argument in (*larger, ("Over a graph's parent sets", from_graph, 12)):
-        timing = timed(job, 2000, argument)
-        growth = timed(job, 20_000, argument).seconds / timing.seconds
+    larger = [(f"Whole analysis by regression, {count} variables", analysis, count) for count in (10, 20, 30)]
+    for feature, job, argument in (*larger, ("Regression over a graph's parent sets", from_graph, 12)):
+        timing = timed(job, 2000, argument, "regression")
+        growth = timed(job, 20_000, argument, "regression").seconds / timing.seconds
         size, loop = f"2,000 rows, {timing.value:,} sets", Timing(one_set * timing.value)
         yield Row(feature, size, timing, "statsmodels loop", loop, growth, "peer scaled up, and given the sets")
     yield from _commands()
