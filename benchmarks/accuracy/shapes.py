@@ -14,6 +14,8 @@ from scipy.special import expit
 
 from causalorder import estimate_effect
 
+_SCALES = {"dose": lambda t: t, "skewed": np.exp, "floored": lambda t: np.maximum(t, 0)}
+
 
 def _normal(rng, rows):
     return pd.DataFrame(rng.normal(size=(rows, 5)), columns=list("abcde"))
@@ -45,8 +47,8 @@ class Shape:
         rng = np.random.default_rng(seed)
         x = self.covariates(rng, rows)
         pull = np.asarray(self.pull(x))
-        if self.treatment == "dose":
-            t = pull + rng.normal(size=rows)
+        if self.treatment in _SCALES:
+            t = _SCALES[self.treatment](pull + rng.normal(size=rows))
         else:
             t = np.digitize(pull + rng.logistic(size=rows), [0] if self.treatment == "binary" else [-0.7, 0.7])
         mean = np.asarray(self.mean(x, t))
@@ -135,6 +137,16 @@ SHAPES = {
         lambda x, t: expit(t / 2 + np.abs(x.a) + x.b - 1.5),
         outcome="binary",
         **_DOSES,
+    ),
+    "a curve that varies": Shape(lambda x: x.a, lambda x, t: np.tanh(2 * t) * (1 + x.a) + x.a, **_DOSES),
+    "a skewed dose": Shape(
+        lambda x: x.a / 2, lambda x, t: np.log(t) + x.a, treatment="skewed", options={"contrast": (0.3, 4)}
+    ),
+    "a dose that is mostly none": Shape(
+        lambda x: x.a / 2 - 0.5,
+        lambda x, t: 2 * (t > 0) + t / 4 + x.a,
+        treatment="floored",
+        options={"contrast": (0, 1)},
     ),
     "the treated": _varying("treated"),
     "the untreated": _varying("untreated"),

@@ -15,7 +15,7 @@ from causalorder.ask import AskingOptions, ask_pairs
 from causalorder.data.schema import Schema
 from causalorder.effects import EffectAnalysis, EstimationOptions, Method, analyse_effect
 from causalorder.effects.analysis import check_question
-from causalorder.effects.design.sample import declared_for
+from causalorder.effects.design.sample import declared_by, declared_for
 from causalorder.errors import InputError
 from causalorder.orders import BestOrders, optimal_orders
 from causalorder.runtime.arguments import seconds_allowed, suggests_keywords
@@ -136,7 +136,7 @@ def check_study(
     elif schema is not None:
         if set(schema.names).isdisjoint(variables.names):
             require_known(variables.names, schema.names, "The variable", "the data")
-        schema = schema.blanking(method.missing_codes or {}).declaring(method.column_types)
+        schema = declared_by(schema, method)
     if scores is not None:
         names = PairScores.from_frame(scores).names
         require_known(variables.names, names, "The variable", "the scores")

@@ -36,7 +36,7 @@ def test_survey_controls_support_only_an_effect_on_the_treated(public_data, load
     assert "cannot support an effect on everyone" in effect.headline and "the treated" in effect.estimand
     assert effect.interval[0] < 1794 < effect.interval[1]
     asked = study.effect(population="treated")
-    assert asked.interval == effect.interval and asked.shortfall is None
+    assert asked.interval == effect.interval and "cannot support" not in asked.headline
     assert study.effect(estimator="ipw", population="treated", continuous="educ").estimate == approx(weighted, abs=1)
     everyone = study.effect(estimator="ipw", continuous="educ")
     assert everyone.diagnostics.arms.effective_size["1"] == approx(size, abs=0.05)

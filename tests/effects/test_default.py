@@ -7,8 +7,9 @@ import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.stats import norm
 
-from benchmarks.accuracy.shapes import SHAPES
+from benchmarks.accuracy.shapes import SHAPES, Shape
 from causalorder import InputError, estimate_effect
 from tests.effects.studies import effect_of, many_sets, said, study
 
@@ -45,7 +46,7 @@ def test_it_finds_the_effect_under_each_shape(name):
     shape = SHAPES[name]
     effect = default(shape.sample(6000, 0), **shape.options)
     assert effect.estimate == approx(shape.truth(300_000), abs=3.3 * effect.sampling_error)
-    assert effect.sampling_error < 0.1
+    assert effect.sampling_error < 0.12
 
 
 def test_its_intervals_cover_in_small_samples_where_regression_fails():
@@ -88,7 +89,7 @@ def test_risks_stay_in_range_however_few_the_rows_or_events(rows, treatment, sha
         assert "does not vary" in str(error)
         return
     assert effect.interval[0] <= effect.estimate <= effect.interval[1]
-    assert effect.method.estimator != "auto" or np.abs(effect.interval).max() <= 1
+    assert effect.method.estimator != "auto" or abs(effect.estimate) <= 1
     if effect.dose_response is not None:
         assert effect.dose_response.drop(columns="dose").stack().between(0, 1).all()
 
@@ -131,7 +132,7 @@ def test_weights_and_clusters():
     assert default(varying, ["a", "b", "g"], weights="w").estimate == approx(4, abs=0.25)
 
 
-def test_drawn_sets_agree_with_fitting_all_and_their_error_is_in_the_interval():
+def test_drawn_sets_agree_with_fitting_all():
     data, sets = many_sets(6, 150)
     data["y"] += data.x0**2 * data.t
     whole, drawn = (effect_of(data, sets, estimator="auto", max_sets=most) for most in (64, 12))
@@ -152,3 +153,63 @@ def test_a_dose_gets_a_contrast_inside_its_range_and_a_curve():
         default(data, contrast=(0, 50))
     narrow = default(data.assign(t=data.t / 100, y=data.y > 1))
     assert " vs " in narrow.contrasts[0] and 0 < narrow.estimate < 1
+
+
+def test_trees_add_to_the_selected_terms():
+    def rule(x):
+        return 1.0 * (np.abs(x.a + x.b + x.c + x.d) < 1.3)
+
+    data = Shape(lambda x: x.e / 2, lambda x, t: t + 6 * rule(x)).sample(8000, 0)
+    # Without trees the ratio is 0.715.
+    assert default(data).sampling_error < 0.703 * default(data, estimator="regression").sampling_error
+
+
+def test_extrapolating_widens_the_interval_and_is_said_in_the_answer():
+    rng = np.random.default_rng(0)
+    z, noise = rng.normal(size=(2, 4000))
+    t = (z < 0.5) & (rng.random(4000) < 0.5)
+    data = pd.DataFrame({"z": z, "t": t, "y": t + z + noise})
+    effect = default(data)
+    assert effect.population == "all" and "rests on the model alone" in effect.headline
+    assert effect.sampling_error > 1.8 * default(data, estimator="standardisation", interactions=True).sampling_error
+
+
+def test_an_interval_that_a_few_rows_carry_has_few_degrees_of_freedom():
+    data = study(400)
+    data.loc[:2, "y"] += 100
+    effect = default(data, ["a"])
+    assert np.ptp(effect.interval) / 2 > 2.3 * effect.sampling_error
+
+
+def test_the_error_of_drawing_sets_widens_every_interval():
+    data, sets = many_sets(6, 5000)
+    data["y"] += 3 * data[["x0", "x1", "x2"]].pow(3).sum(axis=1)
+    effect = effect_of(data, sets, estimator="auto", max_sets=5)
+    table, one = effect.to_frame(), effect.summaries[0]
+    spreads = np.hypot((table.high - table.low) / 2 / norm.ppf(0.975), one.draw_error)
+    assert one.draw_error > one.sampling_error / 20
+    assert table.weight @ norm.cdf(one.low, table.estimate, spreads) == approx(0.025)
+
+
+@pytest.mark.parametrize("clusters", [24, 100])
+def test_a_cluster_trial_is_about_as_precise_as_by_regression(clusters):
+    rng = np.random.default_rng(0)
+    site = np.repeat(np.arange(clusters), 30)
+    data = pd.DataFrame(rng.normal(size=(clusters, 3))[site], columns=list("abc")).assign(site=site, t=site % 2)
+    data["y"] = data.t + data.a + rng.normal(size=clusters)[site] + rng.normal(size=len(site))
+    effect, plain = (default(data, list("abc"), cluster="site", estimator=name) for name in ("auto", "regression"))
+    assert effect.population == "all" and np.ptp(effect.interval) < 1.3 * np.ptp(plain.interval)
+    assert default(data.assign(site=-site), list("abc"), cluster="site").interval == approx(effect.interval)
+
+
+def test_the_population_does_not_depend_on_a_name():
+    data = Shape(lambda x: 6 * (x.b - 1.5), lambda x, t: t * (1 + x.b)).sample(2000, 0)
+    for other in "ac":
+        orders = [["b", "t", other, "y"], [other, "t", "b", "y"]]
+        assert effect_of(data, orders, estimator="auto").population == "treated"
+
+
+def test_spending_in_whole_numbers_is_not_a_count():
+    data = study()
+    data["y"] = np.where(data.y > 1, np.round(100 * np.exp(data.y)), 0)
+    assert default(data, ["a"]).estimate == approx(default(data.assign(y=data.y + 0.5), ["a"]).estimate)

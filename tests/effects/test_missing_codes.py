@@ -27,6 +27,9 @@ def with_codes(column, values, codes, rows):
         ("b", RNG.normal(25, 4, 600), [99.9], 5),
         ("y", RNG.integers(1, 3, 600), [7, 9], 12),
         ("y", RNG.integers(0, 2, 600), [99], 1),
+        ("y", 1 * (RNG.random(600) < 0.02), [9], 12),
+        ("y", RNG.integers(0, 2, 600), [-1], 30),
+        ("b", SCALE, [-1], 60),
         ("t", RNG.integers(0, 2, 600), [9], 4),
     ],
 )
@@ -45,6 +48,11 @@ def test_a_code_stops_the_run_and_both_ways_on_work(column, values, codes, rows)
 )
 def test_an_ordinary_extreme_is_a_number(values, extreme):
     assert effect_of(with_codes("b", values, [extreme], 2)).rows_used == 600
+
+
+def test_every_column_is_named_at_once():
+    with pytest.raises(InputError, match=r"missing_codes=\{'a': \[-99\], 'b': \[999\]\}"):
+        effect_of(with_codes("b", AGES, [999], 3).assign(a=lambda data: data.a.mask(data.w < 0.4, -99)))
 
 
 def test_the_command_names_its_own_options(cli, tmp_path):

@@ -5,8 +5,8 @@ import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
 
-from causalorder import InputError, Knowledge, analyse_effect, estimate_effect
-from tests.effects.studies import effect_of, study
+from causalorder import InputError, Knowledge, analyse_effect, estimate_effect, io
+from tests.effects.studies import effect_of, said, study
 
 
 @pytest.mark.parametrize("cluster", [None, "site"])
@@ -26,7 +26,7 @@ def test_a_difference_between_subgroups_is_that_of_a_fully_interacted_model(clus
     [
         ({"by": "b"}, "2 to 12 categories"),
         ({"by": "t"}, "itself"),
-        ({"by": "treated"}, "In the subgroup treated"),
+        ({"by": "treated"}, "The subgroup treated = 0 has no estimate"),
         ({"population": "treatd"}, "did you mean 'treated'"),
         ({"contrast": (0, 1)}, "has levels, not doses"),
         ({"adjust": ["a"]}, "give one"),
@@ -88,3 +88,36 @@ def test_a_blank_tier_may_stand_anywhere(cli, tmp_path):
     (tmp_path / "tiers.csv").write_text("name,tier\na,\nt,1\ny,2\n")
     command = ["effect", tmp_path / "data.csv", "--treatment=t", "--outcome=y", "--knowledge", tmp_path / "tiers.csv"]
     assert sorted(row["adjustment"] for row in cli(*command, "--json").json["adjustments"]) == [[], ["a"]]
+
+
+def test_a_suggested_line_may_be_added_below_a_table(tmp_path):
+    (tmp_path / "tiers.csv").write_text("name,tier\na,\nt,1\ny,2\na before t\n")
+    assert io.read_knowledge(tmp_path / "tiers.csv") == Knowledge([["t"], ["y"]], [("a", "t")], free=["a"])
+
+
+def test_subgroups_leave_the_headline_alone():
+    data = study().assign(s=lambda data: (1.0 * (data.w > 1.5)).where(data.y < 2))
+    divided = effect_of(data, estimator="auto", by="s")
+    assert divided.interval == effect_of(data, estimator="auto").interval
+    assert divided.subgroups[2].rows == data.s.count() and "not adjusted for s" in said(divided, "subgroups")
+
+
+@pytest.mark.parametrize(
+    ("treatment", "within", "reason"),
+    [
+        ("binary", lambda data: 0.0, "it must vary"),
+        ("binary", lambda data: 1.0 * (data.a + data.w / 10 > 0.2), "hardly anyone like them"),
+        ("continuous", lambda data: data.t.clip(upper=0), "leaves the range"),
+    ],
+)
+def test_a_subgroup_that_cannot_be_estimated_says_why(treatment, within, reason):
+    data = study(2000, treatment)
+    data["t"] = data.t.mask(data.g == "p", within(data))
+    effect = effect_of(data, ["a", "t", "y"], estimator="auto", by="g")
+    assert [np.isnan(one.estimate) for one in effect.subgroups] == [True, False, False, False]
+    assert effect.subgroups[-1].versus == "q" and reason in said(effect, "subgroups")
+
+
+def test_rivals_are_shown_for_the_same_two_doses():
+    table = effect_of(study(2000, "continuous"), estimator="auto", contrast=(-1, 1)).side_by_side
+    assert set(table.contrast) == {"1 vs -1"} and table.estimate[1:].tolist() == approx([2] * 3, abs=0.2)

@@ -1,5 +1,6 @@
 """The options that say how an effect is estimated, declared once for every command that estimates one."""
 
+import re
 from typing import Annotated, Any
 
 import typer
@@ -26,8 +27,8 @@ def _values_by_column(given: list[str] | None) -> dict[str, list[str]] | None:
     values: dict[str, list[str]] = {}
     for text in given or ():
         column, _, listed = text.rpartition("=")
-        if not column or not listed.strip():
-            raise InputError(f"{text!r} does not name a column and a value; write it as in age=999.")
+        if not column or not listed.strip() or re.search("=.*,", column):
+            raise InputError(f"{text!r} does not name one column and its values; write it as in age=998,999.")
         values.setdefault(column.strip(), []).extend(names_from([listed]))
     return values or None
 

@@ -82,13 +82,15 @@ class Schema:
         return changed
 
     def blanking(self, codes: Mapping[str, Any]) -> Schema:
-        """The same table, in which these values of these columns are blanks. A number matches however it is written."""
+        """The same table, in which these values of these columns are blanks. Case and the spelling of numbers aside."""
         require_known(codes, self.names, "The column", "the data")
         changed = copy(self)
         for name, values in codes.items():
             cells = self.cells(name)
             numbers = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce").dropna()
             coded = cells.isin([*values, *map(str, values), *numbers, *numbers.astype(np.float32)])
+            if not dtypes.is_numeric_dtype(cells):
+                coded |= cells.astype(str).str.casefold().isin([str(value).casefold() for value in values])
             if coded.any():
                 changed.frame = changed.frame.assign(**{name: cells.mask(coded)})
                 changed._typed = {key: column for key, column in changed._typed.items() if key[0] != name}

@@ -14,6 +14,7 @@ from causalorder.answers.scores import PairScores
 from causalorder.data.schema import Schema
 from causalorder.data.table import DataTable
 from causalorder.effects.adjustment import AdjustmentSets
+from causalorder.effects.checks.orders import subgroup_checks
 from causalorder.effects.design.covariates import check_categories
 from causalorder.effects.design.sample import Roles, Sample, check_for_codes, declared_for, lookalikes
 from causalorder.effects.effect import Effect
@@ -26,6 +27,7 @@ from causalorder.errors import InputError
 from causalorder.graphs.graph import CausalGraph, HoldsGraph
 from causalorder.orders import BestOrders, OrderDistribution, dense_mpdag, identify, knowledge_orders, optimal_orders
 from causalorder.runtime.arguments import settings_among, suggests_keywords
+from causalorder.runtime.audience import option
 from causalorder.runtime.check import Check
 from causalorder.runtime.display import Displayable, words
 from causalorder.runtime.names import require_known
@@ -210,13 +212,17 @@ def analyse_effect(
         given = AdjustmentSets.from_names(method.adjust, treatment, outcome)
         if "headline" in sources:
             sources["plausible"] = sources["headline"]
-            given = replace(given, checks=tuple(_against_the_orders(method.adjust, sources["plausible"])))
+            doubts = (
+                *_against_the_orders(method.adjust, sources["plausible"]),
+                *subgroup_checks(sources["plausible"], method.by),
+            )
+            given = replace(given, checks=tuple(check for check in doubts if check.warning))
         sources["headline"] = given
     if graph is not None:
         sources["graph" if sources else "headline"] = AdjustmentSets.of(graph, treatment, outcome)
     if not sources:
         raise InputError(
-            "Nothing says what precedes the treatment; give scores, knowledge, a graph or the variables to adjust for."
+            f"Nothing says what precedes the treatment; give scores, knowledge or a graph, or {option('adjust')}."
         )
     sources = {key: source for key, source in sources.items() if not source.not_identified}
     fitter = Fitter(Sample.of(schema, Roles.of(list(sources.values())), method), method)

@@ -22,5 +22,6 @@ def dose_response(fitter: Fitter, sets: FittedSets) -> pd.DataFrame:
         link.slope(means), 1e-12
     ) ** 2
     estimates = Estimates.with_variance(MEAN_DIFFERENCE, link.of(means), variance, freedom)
+    estimates = estimates.with_draws(estimates.values[sets.draws_among(fitted)], sets.draw_weight)
     mixed = [estimates.mixed(column, sets.stands_for[fitted]) for column in range(len(doses))]
     return pd.DataFrame(np.column_stack([doses, link.mean(np.array(mixed))]), columns=["dose", "mean", "low", "high"])

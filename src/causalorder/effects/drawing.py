@@ -54,6 +54,18 @@ class Draws(NamedTuple):
         stand_ins[drawn] = drawn
         return cls(weights, drawn, each, stand_ins)
 
+    @property
+    def fitted(self) -> Indices:
+        """The sets to fit, sorted."""
+        return np.flatnonzero(self.weights)
+
+
+def risks_in_range(filled: Moments, fitted: Moments) -> Moments:
+    """Keep risks that were filled in at most halfway from the fitted ones to 0 or 1."""
+    seen = fitted.means[fitted.estimable]
+    risks = np.clip(filled.means, seen.min(initial=1) / 2, (1 + seen.max(initial=0)) / 2)
+    return filled._replace(values=np.column_stack([risks[:, 0], risks[:, 1:] - risks[:, :1]]))
+
 
 def filled_in(members: Flags, rough: Floats, fitted: Moments, rows: Indices, stand_ins: Indices) -> Moments:
     """Estimates for all sets: each one's `rough` values, plus the correction that the fitted sets show.

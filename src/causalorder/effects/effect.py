@@ -14,7 +14,7 @@ import pandas as pd
 from causalorder.effects.adjustment import AdjustmentSets, Orders
 from causalorder.effects.checks import all_checks
 from causalorder.effects.checks.orders import unmeasured
-from causalorder.effects.comparison import rivals
+from causalorder.effects.comparison import alike, rivals
 from causalorder.effects.curve import dose_response
 from causalorder.effects.design.design import Design
 from causalorder.effects.design.sample import Roles, Sample
@@ -139,7 +139,7 @@ class Effect(Displayable):
             raise InputError(withheld[0].text)
         contrasts = fitter.design.treatment.contrasts
         summaries = [found.summary(j, name, sets) for found in estimates.values() for j, name in enumerate(contrasts)]
-        if fitter.estimator.adapts:
+        if fitter.estimator.keeps_risks_in_range:
             summaries = [summary.in_range(fitter.design.treatment.units) for summary in summaries]
         return cls(tuple(summaries), source, fitter, sets, estimates, tuple(withheld))
 
@@ -175,17 +175,19 @@ class Effect(Displayable):
 
     @cached_property
     def shortfall(self) -> Check | None:
-        """A warning that the data cannot support the effect in the population that was asked for, if so."""
-        if self.estimator.adapts or self.diagnostics is None:
+        """A warning that the data cannot support the effect in the population asked for, or in a large part of it."""
+        if self.estimator.keeps_to_support or self.diagnostics is None:
             return self._fitter.shortfall
-        return shortfall(self.estimator, self.diagnostics.assignment, moved=False)
+        return shortfall(self.estimator, self.diagnostics.assignment)
 
     @cached_property
     def diagnostics(self) -> Diagnostics | None:
         """Under the heaviest set: each arm's effective size and propensities, and the balance of each covariate."""
         if not self._sets.estimated.any():
             return None
-        heaviest = self._sets.members[np.argmax(self._sets.estimated)]
+        rows = np.flatnonzero(self._sets.estimated)
+        tied = self._sets.members[rows[np.isclose(self._sets.weights[rows], self._sets.weights[rows[0]], atol=0)]]
+        heaviest = tied[tied.sum(axis=1).argmax()]
         return Diagnostics(self.design, heaviest, self.estimator.assignment(heaviest))
 
     @cached_property
@@ -209,7 +211,7 @@ class Effect(Displayable):
                 continue
             population = None if name == "crude" else effect.population
             leading = effect.summaries[: len(effect.contrasts)]
-            rows += [[name, population, one.contrast, one.estimate, one.low, one.high] for one in leading]
+            rows += [[name, population, *alike(one, effect.design.treatment, self.design.treatment)] for one in leading]
         return pd.DataFrame(rows, columns=["estimator", "population", "contrast", "estimate", "low", "high"])
 
     @property

@@ -10,12 +10,11 @@ from functools import cache, cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from causalorder.data.encoding import indicators
 from causalorder.effects.adjustment import AdjustmentSets
 from causalorder.effects.design.design import Design
 from causalorder.effects.design.sample import Sample
 from causalorder.effects.design.treatments import Arms, Dose, Treatment
-from causalorder.effects.drawing import Draws, filled_in
+from causalorder.effects.drawing import Draws
 from causalorder.effects.estimators.choosing import chosen_estimator
 from causalorder.effects.estimators.protocol import Estimator, OneSetAtATime
 from causalorder.effects.estimators.regression import Regression
@@ -37,8 +36,6 @@ _MOST_BATCHES = 30
 """Enough for workers to share evenly, and for progress to show."""
 _STEPS_TO_LINE_UP = 1e11
 """Lining the sets up is skipped when regression on all of them would take more steps, which is about a minute."""
-MOST_SUBGROUPS = 12
-"""With more, some would differ by chance alone."""
 
 
 class Fitter:
@@ -48,8 +45,8 @@ class Fitter:
 
     Attributes:
         asked: The options as they were given.
-        subgroups: A fitter for each level of the column `by`.
-        shortfall: Why the population is not the one that was asked for, if it is not.
+        subgroups: For each level of the column `by`, its fitter, or why it has no estimate.
+        shortfall: For an estimator that keeps to the data's support, any warning about that.
     """
 
     def __init__(self, sample: Sample, method: Method, *, like: Treatment | None = None) -> None:
@@ -67,7 +64,7 @@ class Fitter:
                 "Classical errors hold only for regression of a continuous outcome without weights, clusters or "
                 "interactions; choose robust errors."
             )
-        self.subgroups = {} if method.by is None else self._subgroups(method.by)
+        self.subgroups: dict[str, Fitter | Check] = {} if method.by is None else self._subgroups(method.by)
         self.shortfall: Check | None = None
         self._known: dict[bytes, Moments] = {}
 
@@ -83,67 +80,39 @@ class Fitter:
     def checks(self) -> Iterator[Check]:
         """How the columns were read, and why the errors are robust if they need not have been."""
         yield from self.design.sample.checks
+        yield from (group for group in self.subgroups.values() if isinstance(group, Check))
         if self._may_be_classical and self.estimator.method.errors == "auto" and self.method.errors == "robust":
             yield Check("errors", figures={"ratio": self._robust_over_classical})
 
     def settle_population(self, source: AdjustmentSets) -> None:
-        """Before any fit: move to a population that the heaviest set supports, if need be and the estimator does."""
-        if not (self.estimator.adapts and isinstance(self.design.treatment, Arms) and len(source.weights)):
+        """Move to a population that the data support, if need be and the estimator does. Subgroups must support it too.
+
+        That is judged under the variables that most of the weight adjusts for.
+        """
+        if not (self.estimator.keeps_to_support and isinstance(self.design.treatment, Arms) and len(source.weights)):
             return
-        members, row_of = source.distinct(self.design.covariates)
-        heaviest = members[np.bincount(row_of, source.weights).argmax()]
-        if np.isnan(self._regression.fit(heaviest[None]).values).any():
-            return
-        self.shortfall = shortfall(self.estimator, self.estimator.assignment(heaviest), moved=True)
-        if self.shortfall is not None:
-            for fitter in (self, *self.subgroups.values()):
-                fitter.estimator.method = replace(fitter.estimator.method, population=self.shortfall.about["supported"])
+        half = source.weights.sum() / 2 - 1e-9
+        usual = np.array([source.adjusted.get(name, 0.0) >= half for name in self.design.covariates], dtype=bool)
+        self.shortfall = self._shortfall_under(usual)
+        if self.shortfall is not None and "supported" in self.shortfall.about:
+            self._move_to(self.shortfall.about["supported"])
+        for level, group in self.subgroups.items():
+            if isinstance(group, Fitter):
+                group._move_to(self.method.population)
+                if (lack := group._shortfall_under(usual)) is not None and "supported" in lack.about:
+                    self.subgroups[level] = Check(
+                        "subgroups/no support", True, about={"by": self.method.by, "level": level}
+                    )
 
     def fit(self, source: AdjustmentSets, effort: float = 1.0) -> FittedSets:
-        """Estimate the effect under the sets of `source`. A side answer may be given less `effort`, if that adapts."""
+        """Estimate the effect under the sets of `source`. With less `effort`, more are filled in from regression."""
         members, row_of = source.distinct(self.design.covariates)
         shares = np.bincount(row_of, source.weights).astype(np.float64, copy=False)
         rough = cache(partial(self._rough, members))
-        draws = Draws.of(
-            shares,
-            self._most_sets(effort),
-            rough,
-            self.method.random_state,
-        )
-        rows = np.flatnonzero(draws.weights)
-        curves, width = self.moments(members[rows]), 1 + len(self.design.treatment.contrasts)
-        moments, weights, kept, drawn = curves.first(width), draws.weights, rows, None
-        if len(draws.drawn):
-            drawn = moments.take(np.searchsorted(rows, draws.drawn))
-            if self.estimator.adapts and (values := rough()) is not None:
-                drawn = drawn._replace(values=drawn.values - values[draws.drawn] + values[draws.drawn].mean(axis=0))
-                moments = self._in_range(filled_in(members, values, moments, rows, draws.stand_ins), moments)
-                weights, kept = shares, np.arange(len(members))
-        source_weights, stands_for = source.weights / shares[row_of] * weights[row_of], draws.weights
-        no_effect = np.zeros(len(members), dtype=bool)
-        if source.no_effect:
-            moments = Moments.joined([moments, Moments.of_no_effect(self.design, width)])
-            curves = Moments.joined([curves, Moments.of_no_effect(self.design, curves.values.shape[1])])
-            kept, rows = np.append(kept, len(members)), np.append(rows, len(members))
-            members = np.vstack([members, np.zeros((1, members.shape[1]), dtype=bool)])
-            weights, stands_for = np.append(weights, source.no_effect), np.append(stands_for, source.no_effect)
-            no_effect = np.append(no_effect, True)
-        heaviest = np.argsort(-weights[kept], kind="stable")
-        kept, position = kept[heaviest], np.zeros(len(members), dtype=np.intp)
-        position[kept] = np.arange(len(kept))
-        fitted = FittedSets(
-            members=members[kept],
-            no_effect=no_effect[kept],
-            weights=weights[kept],
-            moments=moments.take(heaviest),
-            stands_for=stands_for[kept],
-            curves=curves.take(np.argsort(position[rows])),
-            total=len(members),
-            draws=drawn,
-            draw_weight=draws.each,
-            source_rows=position[row_of],
-            source_weights=source_weights,
-        )
+        draws = Draws.of(shares, self._most_sets(effort), rough, self.method.random_state)
+        curves = self.moments(members[draws.fitted])
+        filler = rough() if len(draws.drawn) and self.estimator.corrects_regression else None
+        fitted = FittedSets.of(self.design, source, members, row_of, draws, curves, filler)
         if fitted.weights @ ~fitted.estimable > fitted.weights @ fitted.estimated + 1e-12:
             raise InputError(self._why_not(fitted.members[~fitted.estimable][0]))
         return fitted
@@ -186,7 +155,7 @@ class Fitter:
     def _most_sets(self, effort: float) -> int:
         if self.method.max_sets is not None:
             return self.method.max_sets
-        if self.estimator.adapts:
+        if self.estimator.corrects_regression:
             return max(round(effort * self.estimator.most_sets()), FEWEST_SETS)
         if self.method.errors == "classical":
             return self.estimator.most_sets()
@@ -203,31 +172,27 @@ class Fitter:
             values[:, 1] *= treatment.ends[1] - treatment.ends[0]
         return values
 
-    def _in_range(self, filled: Moments, fitted: Moments) -> Moments:
-        """Keep risks that were filled in at most halfway from the fitted ones to 0 or 1."""
-        if self.design.outcome.is_binary:
-            seen = fitted.means[fitted.estimable]
-            risks = np.clip(filled.means, seen.min(initial=1) / 2, (1 + seen.max(initial=0)) / 2)
-            filled.values[:] = np.column_stack([risks[:, 0], risks[:, 1:] - risks[:, :1]])
-        return filled
+    def _shortfall_under(self, members: Flags) -> Check | None:
+        if np.isnan(self._regression.fit(members[None]).values).any():
+            return None
+        return shortfall(self.estimator, self.estimator.assignment(members))
 
-    def _subgroups(self, by: str) -> dict[str, Fitter]:
-        sample, treatment = self.design.sample, self.design.treatment
-        if by in (sample.treatment, sample.outcome):
-            raise InputError(
-                f"The subgroups cannot be those of {by!r} itself; choose something that came before the treatment."
-            )
-        if by not in sample.table.labels or not 2 <= len(levels := sample.table.levels(by)) <= MOST_SUBGROUPS:
-            raise InputError(
-                f"Subgroups need a column of 2 to {MOST_SUBGROUPS} categories, and {by!r} is not one; group its values."
-            )
+    def _move_to(self, population: str) -> None:
+        self.estimator.method = replace(self.estimator.method, population=population)
+        self._known = {}
+
+    def _subgroups(self, by: str) -> dict[str, Fitter | Check]:
         method = replace(self.estimator.method, by=None, event=self.design.outcome.event)
-        subgroups = {}
-        for level, inside in zip(levels, indicators(sample.table.codes(by), len(levels)), strict=True):
+        subgroups: dict[str, Fitter | Check] = {}
+        for level, sample in self.design.sample.divided(by).items():
             try:
-                subgroups[str(level)] = Fitter(sample.take(np.flatnonzero(inside)), method, like=treatment)
+                subgroups[level] = Fitter(sample, method, like=self.design.treatment)
             except InputError as error:
-                raise InputError(f"In the subgroup {by} = {level}: {error}") from None
+                subgroups[level] = Check(
+                    "subgroups/refused", True, about={"by": by, "level": level, "error": str(error)}
+                )
+        if all(isinstance(group, Check) for group in subgroups.values()):
+            raise InputError(str(next(iter(subgroups.values()))))
         return subgroups
 
     def _why_not(self, members: NDArray[np.bool_]) -> str:
@@ -275,6 +240,8 @@ def _where_estimable(estimator: Estimator, members: Flags, estimable: Flags) -> 
 
 def _gathered(results: Iterable[Moments], total: int) -> Moments:
     parts = []
+    if total == 1:
+        return Moments.joined(list(results))
     with progress.task("Fitting adjustment sets", total) as advance:
         for part in results:
             parts.append(part)

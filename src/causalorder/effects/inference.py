@@ -10,7 +10,7 @@ import numpy as np
 
 from causalorder.effects.design.design import Design
 from causalorder.effects.estimators.protocol import Fit, Influence
-from causalorder.numerics.arrays import Flags, Floats, Indices
+from causalorder.numerics.arrays import Flags, Floats, Indices, by_cluster
 
 _CELLS_IN_A_BLOCK = 1 << 15
 """Sets times rows. Each step on a block this size stays in the processor's cache."""
@@ -86,7 +86,7 @@ def cluster_totals(design: Design, fit: Fit) -> Influence:
     reference, differences = fit.influence(slice(None))
     scale, starts = np.sqrt(factor)[:, None, None], design.cluster_starts
     return Influence(
-        None if reference is None else scale * _by_cluster(reference, starts), scale * _by_cluster(differences, starts)
+        None if reference is None else scale * by_cluster(reference, starts), scale * by_cluster(differences, starts)
     )
 
 
@@ -94,7 +94,7 @@ def _independent_parts(design: Design, fit: Fit) -> Iterator[Influence]:
     """The influence of rows or clusters, a block at a time, and then that of extrapolating."""
     for rows, starts in _blocks(design, _CELLS_IN_A_BLOCK // len(fit.values)):
         reference, differences = fit.influence(rows)
-        yield Influence(None if reference is None else _by_cluster(reference, starts), _by_cluster(differences, starts))
+        yield Influence(None if reference is None else by_cluster(reference, starts), by_cluster(differences, starts))
     if fit.extrapolation is not None:
         yield fit.extrapolation
 
@@ -109,10 +109,6 @@ def _blocks(design: Design, size: int) -> Iterator[tuple[slice, Indices | None]]
     firsts = np.flatnonzero(np.diff(starts // size, prepend=-1)).tolist()
     for first, end in pairwise([*firsts, len(starts)]):
         yield slice(edges[first], edges[end]), starts[first:end] - starts[first]
-
-
-def _by_cluster(influence: Floats, starts: Indices | None) -> Floats:
-    return influence if starts is None else np.add.reduceat(influence, starts, axis=-1)
 
 
 def _small_sample(design: Design, freedom: Indices) -> tuple[Floats, Indices]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
+from numbers import Real
 from typing import Any, Protocol, TypeAlias, TypedDict, runtime_checkable
 
 from causalorder.errors import InputError
-from causalorder.runtime.arguments import checked_number, checked_whole, checked_workers
+from causalorder.runtime.arguments import checked_whole, checked_workers
 from causalorder.runtime.audience import option
 from causalorder.runtime.names import require_known
 
@@ -21,7 +22,13 @@ _SPELLINGS = {
     "standardization": "standardisation",
     "aipw": "doubly-robust",
     "risk-difference": "difference",
+    "default": "auto",
     "everyone": "all",
+    "ate": "all",
+    "att": "treated",
+    "atu": "untreated",
+    "atc": "untreated",
+    "ato": "overlap",
 }
 FEWEST_SETS = 5
 """The error of drawing sets is judged from the draws, which takes a few."""
@@ -121,9 +128,16 @@ class Method:
             object.__setattr__(self, name, value)
         for name, column in (("cluster", self.cluster), ("weights", self.weights), ("by", self.by)):
             if not isinstance(column, str | None):
-                raise InputError(f"{name} must be the name of a column of the data; add it as a column.")
+                raise InputError(f"{name} must be the name of one column of the data, not a {type(column).__name__}.")
         for name in sorted(set(self.categorical) & set(self.continuous)):
             raise InputError(f"The column {name!r} is declared both categorical and continuous; choose one.")
+        for name, values in (self.keep_values or {}).items():
+            if both := set(map(str, _several(values))) & set(
+                map(str, _several((self.missing_codes or {}).get(name, ())))
+            ):
+                raise InputError(
+                    f"The value {min(both)} of {name!r} is both a missing code and to be kept; choose one."
+                )
         if self.weight_kind == "frequency" and self.weights is None:
             raise InputError(f"Frequency weights need a column of counts; name it with {option('weights')}.")
         checked_whole("folds", self.folds, 2)
@@ -148,6 +162,11 @@ class Method:
         """The types that these options declare."""
         amounts = [*self.continuous, *([] if self.weights is None else [self.weights])]
         return dict.fromkeys(self.categorical, "discrete") | dict.fromkeys(amounts, "continuous")
+
+    @property
+    def as_amounts(self) -> list[str]:
+        """The covariates that are to be squared or to interact, which makes a few whole numbers amounts."""
+        return [*self.squares, *(() if isinstance(self.interactions, bool) else self.interactions)]
 
     @property
     def sampling_weights(self) -> str | None:
@@ -216,15 +235,15 @@ def _learner(name: str, model: object) -> str | Learner:
 def _two_doses(contrast: Any) -> tuple[float, float] | None:
     if contrast is None:
         return None
-    if (
-        isinstance(contrast, str)
-        or not isinstance(contrast, Collection)
-        or len(set(contrast)) != 2
-        or len(contrast) != 2
-    ):
-        raise InputError(f"contrast must be two different doses, the reference first, not {contrast!r}.")
-    reference, other = (checked_number("Each dose of contrast", dose, -math.inf) for dose in contrast)
-    return reference, other
+    doses = _several(contrast)
+    are_numbers = all(isinstance(dose, Real) and math.isfinite(dose) for dose in doses)
+    if not are_numbers or len(doses) != 2 or doses[0] == doses[1]:
+        raise InputError(f"contrast must be two different numbers, the reference dose first, not {contrast!r}.")
+    return float(doses[0]), float(doses[1])
+
+
+def _several(values: Any) -> tuple[Any, ...]:
+    return tuple(values) if isinstance(values, Collection) and not isinstance(values, str) else (values,)
 
 
 def _codes(name: str, codes: Any) -> Codes | None:
@@ -232,10 +251,7 @@ def _codes(name: str, codes: Any) -> Codes | None:
         raise InputError(f'{name} must be a dict such as {{"age": [999]}}, not {codes!r}.')
     if not codes:
         return None
-    several = {
-        str(column): isinstance(values, Collection) and not isinstance(values, str) for column, values in codes.items()
-    }
-    return {str(column): tuple(values) if several[str(column)] else (values,) for column, values in codes.items()}
+    return {str(column): _several(values) for column, values in codes.items()}
 
 
 def _names(name: str, names: Any) -> tuple[str, ...]:

@@ -64,7 +64,9 @@ class Summary:
         """Without the part of the interval that no two risks could give, for a contrast of so many `units`."""
         if self.measure != RISK_DIFFERENCE.name:
             return self
-        return replace(self, low=max(self.low, -1 / units), high=min(self.high, 1 / units))
+        return replace(
+            self, low=max(self.low, min(-1 / units, self.estimate)), high=min(self.high, max(1 / units, self.estimate))
+        )
 
 
 class Estimates(NamedTuple):
@@ -94,14 +96,19 @@ class Estimates(NamedTuple):
 
     @classmethod
     def of_sets(cls, sets: FittedSets, measure: Measure, units: float) -> Estimates:
-        """The same, with the error that drawing added: from the differences between neighbouring draws."""
+        """The same, with the error that drawing added."""
         found = cls.of(sets.moments, measure, units)
-        if sets.draws is not None:
-            drawn = on_scale(sets.draws, measure, units)[0]
-            if len(drawn := drawn[np.isfinite(drawn.sum(axis=1))]) > 1:
-                spread = np.sqrt(len(drawn) * np.mean(np.diff(drawn, axis=0) ** 2, axis=0) / 2)
-                return found._replace(draw_errors=sets.draw_weight * spread)
-        return found
+        return (
+            found if sets.draws is None else found.with_draws(on_scale(sets.draws, measure, units)[0], sets.draw_weight)
+        )
+
+    def with_draws(self, drawn: Floats, weight: float) -> Estimates:
+        """With the error of drawing sets of this `weight` each, from the differences between neighbouring draws."""
+        if len(drawn := drawn[np.isfinite(drawn.sum(axis=1))]) < 2:
+            return self
+        return self._replace(
+            draw_errors=weight * np.sqrt(len(drawn) * np.mean(np.diff(drawn, axis=0) ** 2, axis=0) / 2)
+        )
 
     @property
     def defined(self) -> NDArray[np.bool_]:

@@ -67,26 +67,33 @@ def subgroups_of(fitter: Fitter, sets: FittedSets, measures: Sequence[Measure]) 
     if not len(members):
         return
     weights = np.append(sets.stands_for[fitted], sets.weights @ sets.no_effect)
-    parts = {level: _fitted(group, members) for level, group in fitter.subgroups.items()}
-    sizes = {level: group.design.n_rows for level, group in fitter.subgroups.items()}
-    first, *others = parts
+    groups = {level: group for level, group in fitter.subgroups.items() if isinstance(group, Fitter)}
+    parts = {level: _fitted(group, members) for level, group in groups.items()}
+    sizes = {
+        level: sample.table.n_rows for level, sample in fitter.design.sample.divided(str(fitter.method.by)).items()
+    }
     for measure in measures:
-        found = {(level, None): Estimates.of(part.moments, measure, treatment.units) for level, part in parts.items()}
-        for level, group in fitter.subgroups.items():
+        found: dict[tuple[str, str | None], Estimates | None] = {(level, None): None for level in sizes}
+        own = {level: Estimates.of(part.moments, measure, treatment.units) for level, part in parts.items()}
+        for level, group in groups.items():
             if not group.design.has_groups_for(measure):
-                found[level, None].values[:] = np.nan
-        differences: dict[tuple[str, str | None], Estimates] = {}
-        for level in others:
-            one, other = found[level, None], found[first, None]
-            variance = (
-                one.errors**2 + other.errors**2 - 2 * _covariance(parts[level], parts[first], measure, treatment.units)
-            )
+                own[level].values[:] = np.nan
+            found[level, None] = own[level]
+        for level in list(parts)[1:]:
+            first = next(iter(parts))
+            one, other = own[level], own[first]
+            shared = _covariance(parts[level], parts[first], measure, treatment.units)
+            variance = one.errors**2 + other.errors**2 - 2 * shared
             freedom = np.minimum(parts[level].moments.freedom, parts[first].moments.freedom)
-            differences[level, first] = Estimates.with_variance(measure, one.values - other.values, variance, freedom)
+            found[level, first] = Estimates.with_variance(measure, one.values - other.values, variance, freedom)
         for column, contrast in enumerate(treatment.contrasts):
-            for (level, versus), estimates in [*found.items(), *differences.items()]:
+            for (level, versus), estimates in found.items():
+                ends = math.nan, math.nan, math.nan
+                if estimates is not None:
+                    drawn = estimates.values[sets.draws_among(fitted)]
+                    ends = _mixed(estimates.with_draws(drawn, sets.draw_weight), column, weights)
                 rows = sizes[level] + (0 if versus is None else sizes[versus])
-                yield Subgroup(level, versus, rows, contrast, measure.name, *_mixed(estimates, column, weights))
+                yield Subgroup(level, versus, rows, contrast, measure.name, *ends)
 
 
 def _fitted(group: Fitter, members: Flags) -> _Part:

@@ -20,13 +20,17 @@ _UNLIKELY = 0.5
 """Its chance must also be under this part of the arm's share, or mere noise would set the edge in a trial."""
 _MOST_WITHOUT_COUNTERPARTS = 0.75
 """Good overlap gives under 0.1, and confounding strong enough to classify four rows in five about 0.55."""
+RARE = 0.05
+"""A row has little chance of an arm under this fraction of the arm's share: its weight is twenty times the usual."""
+_TO_SAY_IN_THE_ANSWER = 0.2
+"""When more of a population has so little chance of an arm, the answer must not be read without knowing it."""
 _FALLBACKS = ("treated", "untreated", "overlap")
 
 
-def shortfall(estimator: Estimator, model: Assignment, *, moved: bool) -> Check | None:
+def shortfall(estimator: Estimator, model: Assignment) -> Check | None:
     """A warning if the estimator's population lacks support under this model, naming the first that has it.
 
-    `moved` says whether the answer is then given for that one.
+    If it has support, but a large part of it could hardly have been in some arm, the warning says that instead.
     """
     design, chances = estimator.design, model.chances
     arms = design.treatment
@@ -43,12 +47,21 @@ def shortfall(estimator: Estimator, model: Assignment, *, moved: bool) -> Check 
     def is_supported(name: str) -> bool:
         return name == "overlap" or lacking(POPULATIONS[name], alone.any(axis=0)) <= _MOST_WITHOUT_COUNTERPARTS
 
-    if is_supported(estimator.population.name):
-        return None
-    shares = [lacking(estimator.population, rows) for rows in alone]
-    arm, supported = int(np.argmax(shares)), next(filter(is_supported, _FALLBACKS))
-    about = {"treatment": arms.name, "level": arms.levels[arm], "asked": estimator.population.name}
-    return Check("support", True, {"share": shares[arm]}, about | {"supported": supported, "moved": moved})
+    asked = estimator.population
+    about = {"treatment": arms.name, "asked": asked.name}
+    if is_supported(asked.name):
+        shares = [lacking(asked, rows) for rows in chances < RARE * design.mean(arms.inside)[:, None]]
+        about["level"] = arms.levels[int(np.argmax(shares))]
+        return (
+            Check("support/in part", True, {"share": max(shares)}, about)
+            if max(shares) > _TO_SAY_IN_THE_ANSWER
+            else None
+        )
+    supported = next(filter(is_supported, _FALLBACKS))
+    figures = {"share": lacking(asked, alone.any(axis=0))}
+    return Check(
+        "support/lacking", True, figures, about | {"supported": supported, "moved": estimator.keeps_to_support}
+    )
 
 
 def effective_size(weights: Floats) -> float:

@@ -156,7 +156,12 @@ def _from_table(sheet: Sheet) -> Knowledge:
     if (names := sheet.find(NAME_HEADERS)) is None or sheet.find(TIER_HEADERS) is None:
         raise InputError("A table gives knowledge through columns headed name and tier; add them.")
     tiers = tiers_of(sheet, names)
-    return tiers | Knowledge(free=set(filter(None, sheet.texts(names))).difference(tiers.names))
+    listed_names = set(filter(None, sheet.texts(names)))
+    free = listed_names.difference(tiers.names)
+    # A line that was suggested for the knowledge file may have been added below the table.
+    sides = {cell: tuple(side.strip('" ') for side in cell.split(" before ")) for cell in free}
+    before = {cell: pair for cell, pair in sides.items() if len(pair) == 2 and listed_names.issuperset(pair)}
+    return tiers | Knowledge(before=sorted(before.values()), free=free - before.keys())
 
 
 def _from_tetrad(lines: Iterable[tuple[int, str]]) -> Knowledge:

@@ -56,9 +56,9 @@ def natural_spline(values: Floats, knots: Floats) -> Floats:
 
 def spline_through(values: Floats, freedom: int) -> Callable[[Floats], Floats]:
     """A natural spline's columns, the straight line first, with knots at quantiles of `values`."""
-    knots = np.unique(values)
+    knots, edge = np.unique(values), min(0.05, 1 / freedom**2)
     if len(knots) > freedom + 1:
-        knots = np.unique(np.quantile(values, np.linspace(0.05, 0.95, freedom + 1), method="nearest"))
+        knots = np.unique(np.quantile(values, np.linspace(edge, 1 - edge, freedom + 1), method="nearest"))
 
     def spline(at: Floats) -> Floats:
         return np.vstack([at, natural_spline(at, knots)[:-1]]) if len(knots) > 2 else at[None]

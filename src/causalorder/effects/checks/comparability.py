@@ -7,16 +7,15 @@ from typing import Any
 
 import pandas as pd
 
+from causalorder.effects.checks.rows import FEW
 from causalorder.effects.design.treatments import Dose
 from causalorder.effects.diagnostics import Diagnostics
 from causalorder.effects.estimators.protocol import Estimator
-from causalorder.effects.support import effective_size
+from causalorder.effects.support import RARE, effective_size
 from causalorder.runtime.check import Check
 
 BALANCED = 0.1
 """The usual limit on a standardised difference."""
-_RARE = 0.05
-"""A row has little chance of an arm under this fraction of the arm's share: its weight is twenty times the usual."""
 _MOST_RARE_ROWS = 0.02
 """Extrapolating to fewer rows than this moves an estimate little."""
 _MOST_EXPLAINED = {"treatment": 0.5, "outcome": 0.9, "either": 0.9}
@@ -39,14 +38,23 @@ def overlap_and_balance(estimator: Estimator, found: Diagnostics, *, among_sever
 def _overlap(estimator: Estimator, found: Diagnostics, about: dict[str, Any]) -> Check:
     design, model = estimator.design, found.assignment
     if isinstance(design.treatment, Dose) or model.chances is None:
-        figures = {"effective_rows": effective_size(model.weights), "rows": design.n_rows, "explained": model.explained}
+        figures = {
+            "effective_rows": effective_size(model.weights),
+            "rows": design.n_rows,
+            "explained": max(model.explained, 0.0),
+        }
         return Check("overlap/dose", model.explained > _MOST_EXPLAINED[estimator.leans_on], figures, about)
-    least, rarest = _RARE * float(design.mean(design.treatment.inside).min()), model.chances.min(axis=0)
+    least, rarest = RARE * float(design.mean(design.treatment.inside).min()), model.chances.min(axis=0)
     tilt = estimator.population.tilt(model.chances)
     share = float(design.mean(tilt * (rarest < least)) / design.mean(tilt))
     figures = {"effective_rows": float(found.arms["effective_size"].sum()), "rows": design.n_rows}
     figures |= {"share_rare": share, "rare_chance": least, "least_chance": float(rarest.min())}
-    return Check("overlap/arms", share > _MOST_RARE_ROWS, figures, about | {"population": estimator.population.name})
+    about = about | {"population": estimator.population.name}
+    # An arm that was small to begin with has its own warning.
+    thin = found.arms[found.arms["effective_size"] < (found.arms["rows"] / 3).clip(upper=FEW)]["effective_size"]
+    if len(thin):
+        figures["thinnest"], about["thinnest"] = float(thin.min()), thin.idxmin()
+    return Check("overlap/arms", share > _MOST_RARE_ROWS or len(thin) > 0, figures, about)
 
 
 def _balance(estimator: Estimator, balance: pd.DataFrame, about: dict[str, Any]) -> Check:

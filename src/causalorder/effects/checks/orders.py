@@ -50,7 +50,10 @@ def order_checks(
 
 def subgroup_checks(source: AdjustmentSets, by: str | None) -> Iterator[Check]:
     """A warning if the orders put the subgroups' variable after the treatment, which may then have changed it."""
-    if by is None or by not in source.names or source.source in ("graph", "given set"):
+    if by is None:
         return
-    if (after := 1 - source.no_effect - source.adjusted.get(by, 0.0)) >= TAIL:
-        yield Check("subgroups", True, {"share": after}, {"by": by, "treatment": source.treatment})
+    if by not in source.names or source.source in ("graph", "given set"):
+        if by not in source.adjusted:
+            yield Check("subgroups/not adjusted", about={"by": by})
+    elif (after := 1 - source.no_effect - source.adjusted.get(by, 0.0)) >= TAIL:
+        yield Check("subgroups/after", True, {"share": after}, {"by": by, "treatment": source.treatment})

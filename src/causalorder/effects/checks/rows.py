@@ -28,7 +28,7 @@ def row_checks(design: Design, asked: Method, method: Method) -> Iterator[Check]
         weights = sample.table.numbers(method.weights)
         whole = bool((weights == np.floor(weights)).all())
         yield Check("weights/sampling", whole and design.n_rows < FEW, about={"column": method.weights, "whole": whole})
-    if asked.estimator == "auto" != method.estimator and asked.errors != "classical":
+    if asked.estimator == "auto" and method.estimator != "auto" and asked.errors != "classical":
         yield Check("size/plain model", about={"estimator": method.estimator})
     smallest = min(_sizes(design), key=lambda check: check.figures["count"], default=None)
     if smallest is not None and smallest.figures["count"] < FEW and method.errors == "robust":

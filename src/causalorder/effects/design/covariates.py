@@ -21,7 +21,7 @@ MANY_LEVELS = 50
 """An estimator that can do without indicators does so beyond this many levels."""
 
 
-class Term(NamedTuple):
+class CovariateTerm(NamedTuple):
     """One model column of a covariate."""
 
     variable: str
@@ -30,16 +30,16 @@ class Term(NamedTuple):
     squared: bool = False
 
 
-def covariate_terms(sample: Sample, names: Sequence[str], squares: Collection[str]) -> list[Term]:
+def covariate_terms(sample: Sample, names: Sequence[str], squares: Collection[str]) -> list[CovariateTerm]:
     """The terms of `names`. A constant gives none, and a category one for each level but the first."""
-    terms: list[Term] = []
+    terms: list[CovariateTerm] = []
     for name in names:
         if name in sample.table.labels:
             terms += _category_terms(sample, name, MOST_TERMS - len(terms))
         elif (values := sample.table.numbers(name)).min() < values.max():
-            terms.append(Term(name, name, values))
+            terms.append(CovariateTerm(name, name, values))
             if name in squares:
-                terms.append(Term(name, f"{name} squared", (values - values.mean()) ** 2, squared=True))
+                terms.append(CovariateTerm(name, f"{name} squared", (values - values.mean()) ** 2, squared=True))
     return terms
 
 
@@ -58,7 +58,7 @@ def check_categories(
                 )
 
 
-def _category_terms(sample: Sample, name: str, room: int) -> list[Term]:
+def _category_terms(sample: Sample, name: str, room: int) -> list[CovariateTerm]:
     levels, rows = sample.table.levels(name), sample.table.n_rows
     if len(levels) > room or len(levels) * rows > MOST_CELLS:
         raise InputError(
@@ -67,4 +67,4 @@ def _category_terms(sample: Sample, name: str, room: int) -> list[Term]:
         )
     labels = [name] if name in sample.numeric and len(levels) == 2 else [f"{name} = {level}" for level in levels[1:]]
     columns = indicators(sample.table.codes(name), len(levels), without_first=True)
-    return [Term(name, label, column) for label, column in zip(labels, columns, strict=True)]
+    return [CovariateTerm(name, label, column) for label, column in zip(labels, columns, strict=True)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from causalorder.effects.design.covariates import MANY_LEVELS, check_categories, covariate_terms
@@ -50,10 +51,10 @@ class Design:
 
     @classmethod
     def of(cls, sample: Sample, method: Method, *, takes_many_levels: bool) -> Design:
-        """Encode the sample, with each cluster's rows together."""
+        """Encode the sample, with each cluster's rows together, in an order that its label does not affect."""
         starts = None
         if sample.clusters is not None:
-            sample = sample.take(np.argsort(sample.clusters, kind="stable"))
+            sample = sample.take(np.argsort(pd.factorize(sample.clusters)[0], kind="stable"))
             starts = np.flatnonzero(np.diff(np.asarray(sample.clusters), prepend=-1))
             if len(starts) < 2:
                 raise InputError(f"All rows are in one cluster of {method.cluster!r}; clustered errors need many.")

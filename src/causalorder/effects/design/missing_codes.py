@@ -6,7 +6,8 @@ A value is suspected if surveys use it as a code *and* it stands apart from its 
 from __future__ import annotations
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,23 +32,34 @@ _SEVERAL = 3
 """A code that comes this often needs only a third of the gap, since the tail of a measurement does not repeat."""
 _LONGEST_SCALE, _FULL_AT_THE_TOP = 5, 0.03
 """7, 8 and 9 are codes beside answers up to 5, if the top answer has this share of the rows. A count thins out."""
+_A_THIRD_ANSWER = 0.1
+"""The share of -1 from which it is taken for an answer. Refusals are seldom so many."""
 
 
-def refuse_missing_codes(name: str, numbers: Floats, kept: Collection[object]) -> None:
-    """Stop at a suspected code that the analyst has not said to keep, and give the two ways on."""
-    real = pd.to_numeric(pd.Series(list(kept), dtype=object), errors="coerce").tolist() if kept else []
-    if not (codes := [code for code in suspected_codes(numbers) if code not in real]):
+def refuse_missing_codes(columns: Mapping[str, Floats], categories: Collection[str], kept: Mapping[str, Any]) -> None:
+    """Stop at any suspected codes that the analyst has not said to keep, and give the two ways on."""
+    found, places = {}, []
+    for name, numbers in columns.items():
+        codes = suspected_codes(numbers)
+        if not codes or (codes == [-1] and name in categories):  # as one more category, a doubtful -1 does no harm
+            continue
+        real = pd.to_numeric(pd.Series(list(kept.get(name, ())), dtype=object), errors="coerce").tolist()
+        if codes := [code for code in codes if code not in real]:
+            found[name] = [f"{code:.10g}" for code in codes]
+            rows = int(np.isin(numbers.astype(np.float32), np.array(codes, np.float32)).sum())
+            places.append(f"{name!r} holds {listed(found[name])} in {counted(rows, 'row')}")
+    if not found:
         return
-    shown, rows = (
-        [f"{code:.10g}" for code in codes],
-        int(np.isin(numbers.astype(np.float32), np.array(codes, np.float32)).sum()),
-    )
-    as_dict, as_option = f"{{{name!r}: [{', '.join(shown)}]}}", shlex.quote(f"{name}={','.join(shown)}")
-    blank = phrase(python=f"missing_codes={as_dict}", terminal=f"--missing-code {as_option}")
-    keep = phrase(python=f"keep_values={as_dict}", terminal=f"--keep-value {as_option}")
+
+    def advice(keyword: str, flag: str) -> str:
+        entries = ", ".join(f"{name!r}: [{', '.join(codes)}]" for name, codes in found.items())
+        flags = " ".join(f"{flag} {shlex.quote(name + '=' + ','.join(codes))}" for name, codes in found.items())
+        return phrase(python=f"{keyword}={{{entries}}}", terminal=flags)
+
     raise InputError(
-        f"The column {name!r} holds {listed(shown)} in {counted(rows, 'row')}, apart from its other values, as a code "
-        f"for missing would be; give {blank} to read that as blank, or {keep} to use it as a number."
+        f"The column {', and '.join(places)}, apart from the other values, as a code for missing would be; give "
+        f"{advice('missing_codes', '--missing-code')} to read that as blank, or "
+        f"{advice('keep_values', '--keep-value')} to use it as a number."
     )
 
 
@@ -70,7 +82,7 @@ def suspected_codes(numbers: Floats) -> list[float]:
             break
     for taken in range(len(low), 0, -1):
         rest = slice(taken, len(values) - len(found))
-        if _stands_below(values[rest], low[taken - 1]):
+        if _stands_below(values[rest], low[taken - 1], float(counts[:taken].sum() / counts.sum())):
             found += low[:taken]
             break
     return sorted(found)
@@ -78,7 +90,7 @@ def suspected_codes(numbers: Floats) -> list[float]:
 
 def _code(value: float, codes: Sequence[float]) -> float | None:
     """The code that `value` is, to single precision."""
-    return next((float(code) for code in codes if abs(value - code) <= 1e-7 * abs(code) < 0.5 or value == code), None)
+    return next((float(code) for code in codes if value in (code, float(np.float32(code)))), None)
 
 
 def _run_of(values: Floats, codes: Sequence[float]) -> list[float]:
@@ -97,14 +109,18 @@ def _stands_above(rest: Floats, counts: Indices, code: float, times: int) -> boo
     gap, span = code - rest[-1], rest[-1] - rest[0]
     if code in _SHORT_CODES:
         is_a_scale = rest[0] in (0, 1) and rest[-1] <= _LONGEST_SCALE and (np.diff(rest) == 1).all()
-        return bool(is_a_scale and counts[-1] >= max(_FULL_AT_THE_TOP * counts.sum(), 5))
+        is_full = len(rest) == 2 or counts[-1] >= _FULL_AT_THE_TOP * counts.sum()
+        return bool(is_a_scale and is_full and counts[-1] >= 5)
     if times >= _SEVERAL:
         return bool(gap > max(span / 3, 2 * np.median(np.diff(rest))))
     return bool(gap > span and (code > 100 or code == 99))
 
 
-def _stands_below(rest: Floats, code: float) -> bool:
+def _stands_below(rest: Floats, code: float, share: float) -> bool:
     if len(rest) < 2:
         return False
+    if code == -1 and rest[0] == 0 and (rest == np.floor(rest)).all():
+        # Beside 0 and 1 it may be a third answer, if it is common. No long scale has just one negative value.
+        return len(rest) > _LONGEST_SCALE or (len(rest) == 2 and share < _A_THIRD_ANSWER)
     gap = rest[0] - code
     return bool((rest[0] >= 0 and gap > max(np.median(np.diff(rest)), 1)) or (code < -1 and gap > rest[-1] - rest[0]))

@@ -33,7 +33,7 @@ CONTINUOUS = Family("continuous", (MEAN_DIFFERENCE,), IDENTITY)
 COUNT = Family("count", (MEAN_DIFFERENCE,), LOG)
 BINARY = Family("binary", (RISK_DIFFERENCE, RISK_RATIO, ODDS_RATIO), LOGIT)
 _LARGEST_USUAL_COUNT = 20
-"""Whole numbers from 0 with a larger median behave like amounts, whose effects add more often than they multiply."""
+"""Whole numbers whose median above 0 is larger behave like amounts, whose effects add more often than they multiply."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,9 @@ def outcome_of(table: DataTable, name: str, event: object) -> Outcome:
     if not levels:
         values = table.numbers(name)
         is_count = (
-            values.min() == 0 and (values == np.floor(values)).all() and np.median(values) <= _LARGEST_USUAL_COUNT
+            values.min() == 0
+            and (values == np.floor(values)).all()
+            and np.median(values[values > 0]) <= _LARGEST_USUAL_COUNT
         )
         return Outcome(name, COUNT if is_count else CONTINUOUS, values)
     if event is None and len(levels) > 2:

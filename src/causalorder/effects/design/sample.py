@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,10 +24,13 @@ from causalorder.effects.design.rows import (
 )
 from causalorder.effects.measures import TAIL
 from causalorder.effects.method import Method
+from causalorder.errors import InputError
 from causalorder.numerics.arrays import Indices
 from causalorder.runtime.check import Check
 from causalorder.runtime.names import require_known
 
+MOST_SUBGROUPS = 12
+"""With more, some would differ by chance alone."""
 _ALIKE = 0.8
 """The share of matching letters from which two names are taken for one: a slip in a name of five letters."""
 _ROWS_IN_A_DIGEST = 20_000
@@ -62,6 +64,7 @@ class Sample:
         covariates: The measured variables that some set adjusts for, sorted.
         numeric: The columns whose numbers are amounts, or could be.
         clusters: Each row's cluster.
+        subgroups: The column `by`, alone. Its blanks cost the whole no rows.
         rows_given, rows_dropped: The table's rows, and those left out for a blank or a weight of zero.
         blanks: Missing cells by column, among the columns that cost rows.
         unmeasured: Variables that precede the treatment in some set, but are not in the data.
@@ -74,6 +77,7 @@ class Sample:
     covariates: tuple[str, ...]
     numeric: frozenset[str]
     clusters: Indices | None
+    subgroups: DataTable | None
     rows_given: int
     rows_dropped: int
     blanks: Mapping[str, int]
@@ -85,12 +89,13 @@ class Sample:
         """Keep the rows that are complete in every column that is needed."""
         treatment, outcome, adjusted = roles.treatment, roles.outcome, roles.adjusted
         schema = declared_for(data, treatment, outcome, method)
-        named = [*method.squares, *(() if isinstance(method.interactions, bool) else method.interactions)]
-        require_known(named, roles.names - {treatment, outcome}, "The covariate", "the variables being ordered")
+        require_known(
+            method.as_amounts, roles.names - {treatment, outcome}, "The covariate", "the variables being ordered"
+        )
         measured = sorted(adjusted.keys() & schema.names)
-        read = [treatment, outcome, *measured, *(name for name in (method.weights, method.by) if name is not None)]
+        read = [treatment, outcome, *measured, *([] if method.weights is None else [method.weights])]
         table = DataTable.of(schema, columns=read)
-        optional = {name: adjusted[name] for name in measured if name not in method.design_columns}
+        optional = {name: adjusted[name] for name in measured if name != method.weights}
         skipped = not_worth_their_blanks(table, optional)
         covariates = tuple(name for name in measured if name not in skipped)
         table = table.select(set(read) - set(skipped)) if skipped else table
@@ -115,6 +120,7 @@ class Sample:
             covariates,
             numeric,
             clusters,
+            None if method.by is None else DataTable.of(schema, columns=[method.by]),
             table.n_rows,
             dropped,
             blanks,
@@ -128,7 +134,21 @@ class Sample:
     def take(self, rows: Indices) -> Sample:
         """These rows."""
         clusters = None if self.clusters is None else self.clusters[rows]
-        return replace(self, table=self.table.take(rows).by_column(), clusters=clusters)
+        subgroups = None if self.subgroups is None else self.subgroups.take(rows)
+        return replace(self, table=self.table.take(rows).by_column(), clusters=clusters, subgroups=subgroups)
+
+    def divided(self, by: str) -> dict[str, Sample]:
+        """The rows of each level of the column that makes the subgroups."""
+        if by in (self.treatment, self.outcome):
+            raise InputError(
+                f"The subgroups cannot be those of {by!r} itself; choose something that came before the treatment."
+            )
+        table = self.subgroups
+        if table is None or not table.labels or not 2 <= len(levels := table.levels(by)) <= MOST_SUBGROUPS:
+            raise InputError(
+                f"Subgroups need a column of 2 to {MOST_SUBGROUPS} categories, and {by!r} is not one; group its values."
+            )
+        return {str(level): self.take(np.flatnonzero(table.codes(by) == code)) for code, level in enumerate(levels)}
 
     def in_standard_order(self) -> Sample:
         """The rows in an order that their values set, so that folds do not depend on how they came."""
@@ -142,6 +162,11 @@ class Sample:
         )
 
 
+def declared_by(schema: Schema, method: Method) -> Schema:
+    """The schema with the blanks and types that the options name."""
+    return schema.blanking(method.missing_codes or {}).declaring(method.column_types)
+
+
 def declared_for(data: object, treatment: str, outcome: str, method: Method) -> Schema:
     """The schema with the types that a question declares.
 
@@ -151,21 +176,14 @@ def declared_for(data: object, treatment: str, outcome: str, method: Method) -> 
     require_known([treatment], schema.names, "The treatment", "the data")
     require_known([outcome], schema.names, "The outcome", "the data")
     require_known([*method.named_columns, *(method.keep_values or ())], schema.names, "The column", "the data")
-    schema = schema.blanking(method.missing_codes or {}).declaring(method.column_types)
-    named = [
-        treatment,
-        outcome,
-        *method.squares,
-        *(() if isinstance(method.interactions, bool) else method.interactions),
-    ]
+    schema = declared_by(schema, method)
+    named = [treatment, outcome, *method.as_amounts]
     return schema.declaring({name: "continuous" for name in named if name in schema.frame and schema.is_coded(name)})
 
 
 def check_for_codes(table: DataTable, names: Iterable[str], method: Method) -> None:
-    """Stop at the first of these columns that seems to hold a code for missing."""
-    kept: Mapping[str, Any] = method.keep_values or {}
-    for name in names:
-        refuse_missing_codes(name, table.numbers(name), kept.get(name, ()))
+    """Stop if any of these columns seems to hold a code for missing."""
+    refuse_missing_codes({name: table.numbers(name) for name in names}, table.labels, method.keep_values or {})
 
 
 def _unused_columns(ordered: frozenset[str], present: set[str]) -> Iterator[Check]:

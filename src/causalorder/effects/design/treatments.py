@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypeAlias
 
@@ -13,6 +14,7 @@ from causalorder.data.table import DataTable
 from causalorder.effects.design.levels import levels_of, position
 from causalorder.errors import InputError
 from causalorder.numerics.arrays import Flags, Floats, Indices
+from causalorder.runtime.audience import option
 
 MOST_ARMS = 30
 """Beyond this the contrasts cannot be read, and the column is more likely an identifier."""
@@ -79,6 +81,15 @@ class Dose:
         """What the effect between the ends is divided by."""
         return self.ends[1] - self.ends[0] if self.ends is not None and self.per_unit else 1.0
 
+    def check_reaches(self, doses: Sequence[float]) -> None:
+        """Refuse doses that nobody came up to."""
+        lowest, highest = self.values.min(), self.values.max()
+        if not all(lowest <= dose <= highest for dose in doses):
+            raise InputError(
+                f"The contrast leaves the range of {self.name!r}, which is {lowest:g} to {highest:g}; "
+                f"choose doses within it with {option('contrast')}."
+            )
+
     def compared(self, contrast: tuple[float, float] | None, weights: Floats) -> Dose:
         """With the analyst's two doses, or else round ones near the 10th and 90th percentiles.
 
@@ -86,11 +97,7 @@ class Dose:
         """
         lowest, highest = float(self.values.min()), float(self.values.max())
         if contrast is not None:
-            if min(contrast) < lowest or max(contrast) > highest:
-                raise InputError(
-                    f"The contrast leaves the range of {self.name!r}, which is {lowest:g} to {highest:g}; "
-                    "choose doses within it."
-                )
+            self.check_reaches(contrast)
             return replace(self, ends=contrast, per_unit=False)
         low, high = np.quantile(self.values, _USUAL_ENDS, weights=weights, method="inverted_cdf").tolist()
         if low == high:  # most rows have one dose, so that is compared with the middle of the others

@@ -28,7 +28,7 @@ def estimator_for(method: Method) -> type[Estimator]:
         raise InputError(f"Only the estimator {takers} uses learners; choose it, or give none.")
     if method.interactions and not chosen.takes_interactions:
         raise InputError(f'The estimator "{method.estimator}" takes no interactions; drop them, or standardise.')
-    if method.contrast is not None and not chosen.adapts:
+    if method.contrast is not None and not chosen.compares_doses:
         raise InputError(
             f'The estimator "{method.estimator}" gives an effect per unit; drop the contrast, or use the default.'
         )

@@ -3,7 +3,8 @@
 The mean under each treatment is the outcome model's mean, plus its residuals under weights that stand for the
 population. For arms the weights start from the inverse of the treatment model's chances. For a dose they come from
 balancing alone: the outcome's model holds a spline in the dose, and the weights balance the dose that the covariates
-predict. Either way the estimate is right, to first order, if one of the two models is.
+predict. For arms the estimate is right, to first order, if either model is. For a dose that holds of the confounding,
+but how the curve differs between people must be right in the outcome's model.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ from causalorder.effects.estimators.assignment import Assignment
 from causalorder.effects.estimators.protocol import OneSetAtATime, SetFit
 from causalorder.effects.measures import TAIL
 from causalorder.effects.method import Method
-from causalorder.effects.models.balancing import Balanced, balance
+from causalorder.effects.models.balancing import ToBalance, balance
 from causalorder.effects.models.covariates import Covariates
 from causalorder.effects.models.features import Features, standardised
 from causalorder.effects.models.outcome import OutcomeTarget
@@ -35,8 +36,10 @@ from causalorder.runtime.workers import in_threads, one_thread
 
 _FEWEST_ROWS, _FEWEST_IN_AN_ARM = 20, 5
 """With fewer rows or clusters than these there is nothing to hold out, and a plain model is all that they support."""
+_FEWEST_TREATED_AS_ONE = 50
+"""Clusters, when each has one treatment. With fewer, holding some out makes the error half as large again."""
 _WEIGHT_ROOM = 3.6
-"""A row weighs at most sqrt(rows) / this times its arm's usual weight. The rest is left to balancing."""
+"""A row weighs at most sqrt(rows or clusters) / this times its arm's usual weight. The rest is left to balancing."""
 _LEAST_CHANCE = 1e-6
 """Keeps ratios finite. It is far below what any table could show."""
 _CELLS_FOR_ALL_SETS = 2_500_000
@@ -57,7 +60,12 @@ class Auto(OneSetAtATime):
     takes_interactions = True
     takes_many_levels = True
     draws_folds = True
-    adapts = True
+    compares_doses = True
+    keeps_to_support = True
+    corrects_regression = True
+    keeps_risks_in_range = True
+    finds_curves = True
+    packages = ("lightgbm",)
 
     def __init__(self, design: Design, method: Method) -> None:
         if isinstance(design.treatment, Dose) and design.treatment.ends is None:
@@ -72,7 +80,8 @@ class Auto(OneSetAtATime):
         """Classical errors are regression's, and a handful of rows support only a plain model."""
         if method.errors == "classical":
             return replace(method, estimator="regression")
-        if design.n_rows < _FEWEST_ROWS or _units(design).min() < _FEWEST_IN_AN_ARM:
+        too_few = design.n_rows < _FEWEST_ROWS or _units(design).min() < _FEWEST_IN_AN_ARM
+        if too_few or _is_a_small_cluster_trial(design):
             return replace(method, estimator="standardisation" if design.outcome.is_binary else "regression")
         return None
 
@@ -84,7 +93,9 @@ class Auto(OneSetAtATime):
         if len(values := np.unique(treatment.values)) <= _POINTS_ON_THE_CURVE:
             return values
         low, high = np.quantile(treatment.values, [TAIL, 1 - TAIL])
-        return np.linspace(min(low, *treatment.ends), max(high, *treatment.ends), _POINTS_ON_THE_CURVE)
+        decimals = 2 - math.floor(math.log10(np.ptp([low, high, *treatment.ends])))
+        grid = np.linspace(low, high, _POINTS_ON_THE_CURVE).round(decimals).clip(values[0], values[-1])
+        return np.union1d(grid, treatment.ends)
 
     def description(self) -> str:
         return (
@@ -119,7 +130,7 @@ class Auto(OneSetAtATime):
         else:
             (predictions, fitted), predictors, of_treatment, smoothness = outcome.unadjusted(), [], [], math.inf
         assigners = [term for stack in of_treatment for term in stack.terms]
-        what = Balanced.of(features, outcome, predictors, assigners, smoothness)
+        what = ToBalance.of(features, outcome, predictors, assigners, smoothness)
 
         weights, belongs = np.zeros_like(predictions), np.ones(n)
         if isinstance(treatment, Arms):
@@ -158,19 +169,28 @@ class Auto(OneSetAtATime):
         else:
             arms = design.treatment.inside.astype(np.float64)
             link, columns = LOGIT, arms[1:] if len(arms) == 2 else arms
-        others = [Target(column, link, design.weights, self._folds, nothing) for column in columns]
+        others = [
+            Target(column, link, design.weights, self._folds, nothing, design.cluster_starts) for column in columns
+        ]
         return in_threads(partial(Stack.fit, features), [self._outcome.target, *others])
 
     def _capped_weights(self, chances: Floats, arms: Arms) -> Floats:
         shares = np.minimum(self.design.mean(arms.inside), 0.5)[arms.codes]
         return np.minimum(
-            self.population.weights(chances, arms), max(math.sqrt(len(shares)) / _WEIGHT_ROOM, 2) / shares
+            self.population.weights(chances, arms), max(math.sqrt(_units(self.design).sum()) / _WEIGHT_ROOM, 2) / shares
         )
 
     @cached_property
     def _outcome(self) -> OutcomeTarget:
         doses = np.array([*(self.design.treatment.ends or ()), *self.curve_doses])
         return OutcomeTarget.of(self.design, self._folds, doses)
+
+
+def _is_a_small_cluster_trial(design: Design) -> bool:
+    if (starts := design.cluster_starts) is None or len(starts) >= _FEWEST_TREATED_AS_ONE:
+        return False
+    treatment = design.sample.table.numbers(design.treatment.name)
+    return bool((np.minimum.reduceat(treatment, starts) == np.maximum.reduceat(treatment, starts)).all())
 
 
 def _units(design: Design) -> Indices:

@@ -11,6 +11,7 @@ from causalorder.effects.estimators import estimator_for
 from causalorder.effects.estimators.protocol import Estimator
 from causalorder.effects.method import Method
 from causalorder.errors import InputError
+from causalorder.runtime.audience import option
 
 
 def chosen_estimator(sample: Sample, method: Method, like: Treatment | None) -> Estimator:
@@ -24,19 +25,21 @@ def chosen_estimator(sample: Sample, method: Method, like: Treatment | None) -> 
     if isinstance(design.treatment, Dose) and method.population != "all":
         raise InputError(
             f"The treatment {sample.treatment!r} is an amount, so nobody is untreated; drop the population, "
-            "or make it categorical."
+            f"or make it categorical with {option('categorical')}."
         )
     if isinstance(design.treatment, Arms) and method.contrast is not None:
         raise InputError(
-            f"The treatment {sample.treatment!r} has levels, not doses; drop the contrast, and name a "
-            "reference if need be."
+            f"The treatment {sample.treatment!r} has levels, not doses; drop the contrast, and choose the "
+            f"level to compare with by {option('reference')}."
         )
     if (other := kind.stand_in(design, method)) is not None:
         if isinstance(like, Dose) and like.ends is not None:
             raise InputError("There are too few rows for a dose-response curve; merge subgroups, or use regression.")
         return chosen_estimator(sample, other, like)
     if isinstance(like, Dose):
-        design = replace(design, treatment=replace(like, values=design.sample.table.numbers(like.name)))
+        own = replace(like, values=design.sample.table.numbers(like.name))
+        own.check_reaches(like.ends or ())
+        design = replace(design, treatment=own)
     elif like is not None and like.levels != design.treatment.levels:
         raise InputError(f"Some level of {like.name!r} has no rows; merge subgroups or levels.")
     return kind(design, method)

@@ -40,6 +40,7 @@ class DoublyRobust(OneSetAtATime):
     leans_on = "either"
     takes_learners = True
     draws_folds = True
+    packages = ("scikit-learn",)
 
     def __init__(self, design: Design, method: Method) -> None:
         self.design, self.method = design, method

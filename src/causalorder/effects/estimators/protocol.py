@@ -67,10 +67,18 @@ class Estimator(Protocol):
     """If so, it gets the rows in an order that their values set."""
     is_linear_in_dose: ClassVar[bool] = True
     """Whether the effect of two more units is twice that of one."""
-
-    adapts: ClassVar[bool] = False
-    """Whether it answers for another population where the data cannot support the one asked for, compares two doses
-    rather than adding a unit, and lets regression stand in for the sets that it has no time to fit."""
+    compares_doses: ClassVar[bool] = False
+    """Whether it compares two doses, rather than adding a unit to each."""
+    keeps_to_support: ClassVar[bool] = False
+    """Whether it answers for another population where the data cannot support the one that was asked for."""
+    corrects_regression: ClassVar[bool] = False
+    """Whether it fits few sets, and gives the others their regression estimate plus the correction that those show."""
+    keeps_risks_in_range: ClassVar[bool] = False
+    """Whether its risks, and so the intervals of their differences, stay within what is possible."""
+    finds_curves: ClassVar[bool] = False
+    """Whether it needs no `squares`."""
+    packages: ClassVar[tuple[str, ...]] = ()
+    """Those that it fits with, beyond NumPy and SciPy, for a report to give their versions."""
 
     design: Design
     method: Method

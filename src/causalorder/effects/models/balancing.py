@@ -17,9 +17,9 @@ from scipy.sparse.linalg import splu
 
 from causalorder.effects.models.features import Features, Singles
 from causalorder.effects.models.outcome import OutcomeTarget
-from causalorder.effects.models.target import Term, always, blocks, matrix, modified
+from causalorder.effects.models.target import Target, Term, always, blocks, matrix, modified
 from causalorder.numerics import logistic
-from causalorder.numerics.arrays import Floats, Indices
+from causalorder.numerics.arrays import Floats, Indices, by_cluster
 
 _EXACT, _NEARLY_EXACT = 1e-6, 0.1
 """Penalties in rows: for the treatment and groups, and for the terms that were selected."""
@@ -43,7 +43,7 @@ class Balance(NamedTuple):
     unbalanced: Floats
 
 
-class Balanced(NamedTuple):
+class ToBalance(NamedTuple):
     """What to balance: terms, their penalties in rows, and codes whose every level is to be balanced too."""
 
     terms: list[Term]
@@ -58,14 +58,20 @@ class Balanced(NamedTuple):
         predictors: list[Term],
         assigners: list[Term],
         smoothness: float,
-    ) -> Balanced:
+    ) -> ToBalance:
         """`predictors` and `smoothness` come from the outcome's model, and `assigners` are the treatment's terms."""
         target = outcome.target
-        lines, curves = [*map(Term, features.lines)], [*map(Term, features.curves), *modified(target, features.lines)]
-        modifiers = modified(target, [term.base for term in assigners])
+        lines, curves = (
+            [*map(Term, (*features.lines, *features.levels))],
+            [*map(Term, features.curves), *modified(target.modifiable, features.lines)],
+        )
+        modifiers = modified(target.modifiable, [term.base for term in assigners])
+        # What changes the effect of one arm, or of one part of a dose's curve, probably changes that of the rest.
+        known = modified(len(target.treatment), [term.base for term in predictors if term.times is not None])
         kinds = [
             (always(target), _EXACT),
             (predictors + assigners, _NEARLY_EXACT),
+            (known, _LINES * len(known)),
             (lines, _LINES * len(lines)),
             (curves, min(_CURVES * len(curves), smoothness / _UNDERSMOOTHING)),
             (modifiers, _MODIFIERS * len(modifiers)),
@@ -73,20 +79,21 @@ class Balanced(NamedTuple):
         penalties = np.concatenate([np.full(len(terms), penalty) for terms, penalty in kinds])
         return cls([term for terms, _ in kinds for term in terms], penalties, features.groups)
 
-    def with_predictions(self, columns: Sequence[Singles]) -> Balanced:
+    def with_predictions(self, columns: Sequence[Singles]) -> ToBalance:
         """These too, which are made of cross-fitted predictions."""
         penalties = np.append(self.penalties, np.full(len(columns), _PREDICTIONS))
-        return Balanced([*self.terms, *map(Term, columns)], penalties, self.groups)
+        return ToBalance([*self.terms, *map(Term, columns)], penalties, self.groups)
 
 
-def balance(what: Balanced, outcome: OutcomeTarget, fitted: Floats, start: Floats, wanted: Floats) -> Balance:
+def balance(what: ToBalance, outcome: OutcomeTarget, fitted: Floats, start: Floats, wanted: Floats) -> Balance:
     """Correct the weights `start`, given the `fitted` means.
 
     `wanted` is how much each row's prediction under each setting moves that setting's estimate.
     """
     target, terms, n = outcome.target, what.terms, len(fitted)
     information = target.weights * target.link.slope(fitted)
-    penalties = what.penalties * information.mean()
+    residuals, priors = target.weights * (target.values - fitted), what.penalties * information.mean()
+    penalties = priors * [_design_effect(term, target, residuals) for term in terms]
     levels = [sparse.csr_array((np.ones(n), (codes, np.arange(n)))) for codes in what.groups]
     in_group = sparse.vstack(levels, format="csc") if levels else sparse.csc_array((0, n))
     times = np.array([0 if term.times is None else 1 + term.times for term in terms])
@@ -111,5 +118,14 @@ def balance(what: Balanced, outcome: OutcomeTarget, fitted: Floats, start: Float
     else:
         solved = np.linalg.solve(gram, gaps)
     weights = start + np.hstack([solved.T @ matrix(terms, target.treatment, run) for run in runs])
-    dispersion = target.weights @ (target.values - fitted) ** 2 / information.sum()
-    return Balance(weights, solved.T * np.sqrt(penalties * dispersion))
+    dispersion = residuals @ (target.values - fitted) / information.sum()
+    return Balance(weights, solved.T * penalties * np.sqrt(dispersion / priors))
+
+
+def _design_effect(term: Term, target: Target, residuals: Floats) -> float:
+    """How many times more the residuals' noise reaches a term than if no rows shared a cluster."""
+    if target.cluster_starts is None:
+        return 1.0
+    pulls = term.at(target.treatment, slice(None)) * residuals
+    totals = by_cluster(pulls, target.cluster_starts)
+    return max(float(totals @ totals / (pulls @ pulls + 1e-300)), 1.0)

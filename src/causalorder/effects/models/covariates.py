@@ -31,8 +31,10 @@ class Covariates:
         design, table = self._design, self._design.sample.table
         if np.ptp(table.numbers(name)) == 0:
             return Features()
-        if name in design.sample.numeric:
+        if name not in table.labels:
             return Features.of_numbers(table.numbers(name))
+        if name in design.sample.numeric:
+            return Features.of_codes(table.codes(name), table.numbers(name))
         if name not in design.many_levels:
             return Features.of_category(table.codes(name))
         treated = design.columns[design.treated]

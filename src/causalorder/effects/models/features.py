@@ -17,7 +17,7 @@ from causalorder.numerics.splines import natural_spline
 
 Singles = NDArray[np.float32]
 
-_MOST_CODES = 30
+_MOST_POSSIBLE_CODES = 30
 """Whole numbers with up to this many values may be codes, so each value also gets an indicator."""
 FEWEST_ROWS_IN_A_LEVEL = 5
 """An indicator or a step with fewer rows on one side would only fit their noise."""
@@ -65,12 +65,14 @@ class Features:
         lines: Standardised numbers, and indicators of categories. Trees read these too.
         curves: Squares and splines of the numbers, and indicators of numbers that may be codes.
         factors: What `selection` chooses among.
+        levels: Further indicators, which only the weights see.
         groups: The codes of each category that has too many levels for indicators.
     """
 
     lines: Sequence[Singles] = ()
     curves: Sequence[Singles] = ()
     factors: Sequence[Factor] = ()
+    levels: Sequence[Singles] = ()
     groups: Sequence[Indices] = ()
 
     @classmethod
@@ -80,6 +82,7 @@ class Features:
             [column for part in parts for column in part.lines],
             [column for part in parts for column in part.curves],
             [factor for part in parts for factor in part.factors],
+            [column for part in parts for column in part.levels],
             [codes for part in parts for codes in part.groups],
         )
 
@@ -114,18 +117,24 @@ class Features:
         factors += [Factor.step(ranks, ranks[first_rows[cut]]) for cut in cuts(_STEPS)]
         factors += [Factor(line, Shape.LOCAL, partial(_bend, line[first_rows[cut]])) for cut in cuts(_BENDS)]
         curves = [standardised(_power(2, line))]
-        if len(values) <= _MOST_CODES and (values == np.floor(values)).all():
+        if len(values) <= _MOST_POSSIBLE_CODES and (values == np.floor(values)).all():
             common = np.flatnonzero(counts >= FEWEST_ROWS_IN_A_LEVEL)
             curves += list((indicators(codes, len(values))[common] * np.float32(2)).astype(np.float32))
             factors += [
                 Factor(ranks, Shape.LOCAL, partial(np.equal, ranks[first_rows[level]]))
                 for level in common
-                if counts[level] * _MOST_CODES >= n
+                if counts[level] * _MOST_POSSIBLE_CODES >= n
             ]
         else:
             spline = natural_spline((below - counts / 2) / n, _SPLINE_KNOTS).astype(np.float32)
             curves += [standardised(row[codes]) for row in spline]
         return cls([line], curves, factors)
+
+    @classmethod
+    def of_codes(cls, codes: Indices, numbers: Floats) -> Features:
+        """A category of numbers. The models may use their order, and the weights balance each level all the same."""
+        ordered = cls.of_numbers(numbers)
+        return replace(ordered, levels=cls.of_category(codes).lines[1:]) if ordered.curves else ordered
 
     @classmethod
     def of_groups(cls, codes: Indices, targets: Sequence[Floats], folds: Indices) -> Features:

@@ -9,16 +9,12 @@ import numpy as np
 
 from causalorder.effects.design.design import Design
 from causalorder.effects.design.treatments import Arms
+from causalorder.effects.models.doses import dose_basis
 from causalorder.effects.models.target import Target
 from causalorder.numerics.arrays import Floats, Indices
 from causalorder.numerics.linear import fit_linear, with_intercept
 from causalorder.numerics.links import IDENTITY
-from causalorder.numerics.splines import spline_through
 
-_FREEDOM_FOR_AN_S, _MOST_FREEDOM = 3, 7
-"""Of the spline in a dose: enough to level off at both ends, and more than a reader could see in the curve."""
-_ROWS_FOR_A_BEND = 25
-"""With fewer for each degree of freedom, the spline would follow single rows."""
 _NEWTON_STEPS = 12
 """Of at most 1 on the link's scale, which reaches a risk of one in 100,000."""
 
@@ -44,16 +40,14 @@ class OutcomeTarget:
         if isinstance(treatment, Arms):
             observed, settings = treatment.terms.astype(np.float64), np.eye(len(treatment.levels))[:, 1:]
         else:
-            # The curve's freedom grows slowly with the rows, as its error would otherwise swamp the contrast.
-            freedom = min(max(round(design.n_rows**0.2) - 1, _FREEDOM_FOR_AN_S), _MOST_FREEDOM)
-            spline = spline_through(treatment.values, max(min(freedom, design.n_rows // _ROWS_FOR_A_BEND), 1))
-            observed, settings = spline(treatment.values), spline(doses).T
+            basis = dose_basis(design)
+            observed, settings = basis(treatment.values), basis(doses).T
         centres, scales = observed.mean(axis=1), observed.std(axis=1)
         observed, settings = (observed - centres[:, None]) / scales[:, None], (settings - centres) / scales
         centre, scale = 0.0, 1.0
         if link == IDENTITY:
             centre, scale = float(design.centres[-1]), math.sqrt(design.mean(design.response**2))
-        given = (design.outcome.values - centre) / scale, link, design.weights, folds, observed
+        given = (design.outcome.values - centre) / scale, link, design.weights, folds, observed, design.cluster_starts
         target = Target(*given, len(observed), settings) if isinstance(treatment, Arms) else Target(*given, 1)
         return cls(target, settings, centre, scale)
 

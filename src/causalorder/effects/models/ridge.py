@@ -52,7 +52,7 @@ class CrossFitted:
 
 def cross_fit(features: Features, target: Target, selection: Selection) -> list[CrossFitted]:
     """The linear model, that with the selected terms, and that with splines too: each at its best penalty."""
-    curves = [*map(Term, features.curves), *modified(target, features.lines)]
+    curves = [*map(Term, features.curves), *modified(target.modifiable, features.lines)]
     groups = [always(target), [Term(line) for line in features.lines], selection.terms, curves]
     terms = [term for group in groups for term in group]
     kinds = np.repeat(np.arange(len(groups)), list(map(len, groups)))

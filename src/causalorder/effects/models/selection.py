@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from causalorder.effects.models.features import FEWEST_ROWS_IN_A_LEVEL, Factor, Features, Shape, Singles
 from causalorder.effects.models.target import Target, Term, always, blocks, matrix
 from causalorder.numerics import logistic
-from causalorder.numerics.arrays import Flags, Floats, Indices
+from causalorder.numerics.arrays import Flags, Floats, Indices, by_cluster
 from causalorder.numerics.links import IDENTITY, LOGIT
 
 MOST_ROWS = 50_000
@@ -82,7 +82,7 @@ class _Search:
     def __init__(self, factors: Sequence[Factor], target: Target, rows: Indices) -> None:
         self._factors, self._link, self._rows = list(factors), target.link, rows
         self._values, self._weights = target.values[rows], target.weights[rows]
-        self._treatment = target.treatment[: target.modifiable, rows].astype(np.float32)
+        self._treatment = target.treatment[:, rows].astype(np.float32)
         self._pool = np.array([factor.values(rows) for factor in factors])
         self._centres, self._scales = self._pool.mean(axis=1), self._pool.std(axis=1)
         self._scales[self._scales == 0] = 1
@@ -93,6 +93,9 @@ class _Search:
         self._shapes = np.array([factor.shape for factor in factors])
         self._columns = matrix(always(target), target.treatment, rows)
         informative = min(self._values.sum(), len(rows) - self._values.sum()) if self._link == LOGIT else len(rows)
+        self._starts = target.cluster_starts
+        if self._starts is not None:
+            self._starts = np.unique(np.searchsorted(rows, self._starts))
         self._room = min(_MOST_TERMS, max(int(informative) // _ROWS_FOR_A_TERM, 2))
         self.chosen: list[_Recipe] = []
         self.coefficients = np.zeros(len(self._columns))
@@ -224,8 +227,12 @@ class _Search:
         columns = columns - np.linalg.solve(self._information, overlaps).T @ self._columns
         gram, sums = logistic.gram(columns, self._working), columns @ self._residuals
         floor = _NEW * self._working.sum()
-        # Each candidate has its own noise, since an outlier or unequal spread would pass for a signal.
-        noise = (columns * columns) @ self._residuals**2 / np.maximum(np.diag(gram), floor)
+        # Each candidate has its own noise, since an outlier, unequal spread or a cluster would pass for a signal.
+        pulls = by_cluster(columns * self._residuals, self._starts)
+        if self._starts is not None:  # the signal itself would swell the totals of a few clusters
+            sizes = by_cluster(columns * columns * self._working, self._starts)
+            pulls -= sizes * (sums / np.maximum(np.diag(gram), floor))[:, None]
+        noise = np.vecdot(pulls, pulls) / np.maximum(np.diag(gram), floor)
         noise = np.maximum(noise, self._residuals @ self._residuals / self._working.sum()) + 1e-9
         found: list[int] = []
         while len(self.chosen) + len(found) < self._room:

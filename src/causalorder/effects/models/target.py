@@ -24,7 +24,9 @@ class Target:
         values: With unit variance, if the link is the identity.
         folds: Each row's fold. A row's prediction comes from the other folds.
         treatment: For the outcome, the treatment's own columns, standardised. Otherwise it has no rows.
-        modifiable: How many of those, from the first, may be multiplied by covariates.
+        cluster_starts: The first row of each cluster, if there are any.
+        modifiable: How many of those columns, from the first, are multiplied by every covariate: all of the arms', or
+            a dose's line. Selection may multiply any.
         settings: For arms, the treatment's columns in each arm, a row for each. Trees then read the treatment too.
     """
 
@@ -33,6 +35,7 @@ class Target:
     weights: Floats
     folds: Indices
     treatment: Floats
+    cluster_starts: Indices | None
     modifiable: int = 0
     settings: Floats | None = None
 
@@ -64,11 +67,11 @@ def always(target: Target) -> list[Term]:
     return [Term(ones), *(Term(ones, column) for column in range(len(target.treatment)))]
 
 
-def modified(target: Target, bases: Sequence[NDArray[np.floating]]) -> list[Term]:
-    """Each of `bases` times the treatment, unless those are so many that only the selected products can be afforded."""
-    if target.modifiable * len(bases) > _MOST_MODIFIED:
+def modified(columns: int, bases: Sequence[NDArray[np.floating]]) -> list[Term]:
+    """Each of `bases` times each of the treatment's first `columns`, unless those are too many to afford."""
+    if columns * len(bases) > _MOST_MODIFIED:
         return []
-    return [Term(base, column) for column in range(target.modifiable) for base in bases]
+    return [Term(base, column) for column in range(columns) for base in bases]
 
 
 def blocks(rows: Indices, columns: int) -> Iterator[Indices]:

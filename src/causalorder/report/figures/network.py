@@ -90,7 +90,7 @@ def draw(layout: Layout, roles: Mapping[str, str], strengths: Sequence[float] | 
     for name, role in roles.items():
         if name in graph.nodes:
             key.append((role, {"marker": "s", "markersize": 7, "mfc": _ROLES[role][0], "mec": _ROLES[role][1]}))
-    sheet = Sheet(max(layout.size[0], _KEY_WIDTH * len(key)), layout.size[1] + _KEY_HEIGHT * bool(key))
+    sheet = Sheet(max(layout.size[0], _KEY_WIDTH * len(key)), layout.size[1] + (_KEY_HEIGHT if key else 0))
     if kinds:
         colours = [_LINES[kind]["color"] for kind in kinds]
         paths = [Path(curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1)) for curve in layout.curves]

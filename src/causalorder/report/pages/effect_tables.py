@@ -69,7 +69,8 @@ def curve_table(effect: Effect) -> Block:
     """A few points of the curve, if there is one."""
     if (curve := effect.dose_response) is None:
         return ""
-    some = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, _POINTS_PRINTED).round().astype(int))]
+    spaced = np.linspace(0, len(curve) - 1, _POINTS_PRINTED).round()
+    some = curve[curve.index.isin(spaced) | curve["dose"].isin(effect.design.treatment.ends or ())]
     rows = [(f"{dose:.4g}", figure(*ends)) for dose, *ends in some.itertuples(index=False)]
     return Table(
         "Dose and response",
@@ -81,7 +82,7 @@ def curve_table(effect: Effect) -> Block:
 
 def arms(effect: Effect) -> Block:
     """Each arm's size and propensities."""
-    if effect.diagnostics is None or not effect.is_adjusted:
+    if effect.diagnostics is None or not effect.is_adjusted or not effect.design.treatment.levels:
         return ""
     rows = [
         (
@@ -95,7 +96,7 @@ def arms(effect: Effect) -> Block:
     headers = ["Arm", "Rows", "Effective size", "Least propensity", "25%", "Median", "75%", "Greatest"]
     note = (
         f"The effective size is that once weighted to {POPULATIONS[effect.population]}. The propensity is the "
-        "chance of being treated."
+        f"chance of any level but {effect.design.treatment.levels[0]}."
     )
     return Table("The arms", headers, "tnnnnnnn", rows, note)
 
@@ -111,7 +112,8 @@ def balance(effect: Effect) -> Block:
         if effect.design.treatment.levels
         else f"Correlations with {effect.treatment}."
     )
-    note = joined(kind, first_of(_MOST_TERMS, len(table), "terms", "diagnostics.balance"))
+    weights = "The weights are those of the treatment's model alone."
+    note = joined(kind, weights, first_of(_MOST_TERMS, len(table), "terms", "diagnostics.balance"))
     return Table("Balance", ["Covariate", "Before weighting", "After"], "tnn", rows, note)
 
 

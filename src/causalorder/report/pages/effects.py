@@ -21,7 +21,7 @@ from causalorder.report.pages.view import (
     knowledge_settings,
     options_text,
 )
-from causalorder.report.wording.effects import beyond_headline, effect_given, measure_label
+from causalorder.report.wording.effects import POPULATIONS, beyond_headline, effect_given, measure_label
 from causalorder.report.wording.numbers import figure, joined, numbers, percent
 from causalorder.runtime.names import listed
 
@@ -78,7 +78,7 @@ class EffectView(View):
             title=self.title,
             lead=self.effect.headline,
             questions=self.questions(),
-            packages=["lightgbm" if effect.estimator.adapts else "scikit-learn"],
+            packages=effect.estimator.packages,
         )
 
     def text(self) -> list[Section]:
@@ -136,6 +136,8 @@ class EffectView(View):
             headers = ["If", "Weight", "The effect becomes", "Add to the knowledge file"]
             note = f"Figures are for {question.contrast}." if len(self.effect.contrasts) > 1 else ""
             asked.append(Table(str(question), headers, "tnnc", rows, note))
+        if self.effect.source.source == "given set":
+            return []
         return asked or ["No single question about the order would move the estimate by much."]
 
     def checks(self) -> Bullets:
@@ -146,10 +148,17 @@ class EffectView(View):
     def methods(self) -> list[str]:
         """How the effect was estimated."""
         effect = self.effect
+        among = "" if effect.population == "all" else f", among {POPULATIONS[effect.population]},"
+        opening = (
+            f"The effect of {effect.treatment} on {effect.target}{among} was estimated from {effect.rows_used:,} rows"
+        )
+        if effect.n_sets == 1 and not effect.is_assumed:
+            names = self.sets[0]["adjustment"]
+            adjusted = f"adjusting for {listed(names, len(names))}" if names else "without adjustment"
+            return [f"{opening}, {adjusted}.", self._estimator(), "The 95% interval assumes no unmeasured confounding."]
         drawn = ", of which a weighted draw was fitted" if any(one.draw_error for one in effect.summaries) else ""
         return [
-            f"The effect of {effect.treatment} on {effect.target} was estimated from {effect.rows_used:,} rows, once "
-            f"for each adjustment set from {effect.over} ({effect.n_sets:,} in all{drawn}).",
+            f"{opening}, once for each adjustment set from {effect.over} ({effect.n_sets:,} in all{drawn}).",
             self._estimator(),
             "The interval is the central 95% of the weighted mixture of the sets' sampling distributions, and assumes "
             "no unmeasured confounding.",
@@ -271,6 +280,10 @@ class EffectView(View):
                         f"{one.order_doubt:.3g}{'*' if one.sign_change else ''}",
                     )
                 )
+        if self.answers == [effect] and effect.source.source == "given set":
+            headers = [measure_label(effect, "measure"), "Estimate (95% interval)", "Standard error"]
+            logged = "A ratio's standard error is that of its logarithm." if effect.design.outcome.is_binary else ""
+            return Table("The estimate", headers, "tnn", [row[1:4] for row in rows], logged)
         scale = ", on the log scale for a ratio" if any(one.is_ratio for one in effect.summaries) else ""
         note = joined(
             "More rows would shrink the sampling error; only knowing the order would shrink the order doubt.",

@@ -101,6 +101,11 @@ def _overlap_of_arms(check: Check) -> str:
             f"{percent(share)} of {whom} have under a {100 * figures['rare_chance']:.2g}% chance of some level of "
             f"{treatment}"
         )
+    if "thinnest" in figures:
+        found += (
+            f", and once weighted, the rows with {treatment} = {check.about['thinnest']} are worth "
+            f"{figures['thinnest']:.0f}"
+        )
     return _overlap(check, found, weighted=check.about["leans_on"] != "outcome")
 
 
@@ -128,7 +133,7 @@ def _weighted_balance(check: Check) -> str:
         f"which is {'above' if after > limit else 'within'} the usual limit of {limit}."
     )
     if check.about["leans_on"] == "either":
-        text += " The outcome's model bridges what is left."
+        text += " The rest is left to the outcome's model."
     return text
 
 
@@ -181,15 +186,26 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
     "overlap/dose": _overlap_of_a_dose,
     "balance/unweighted": lambda c: f"{_imbalance(c)}; the outcome's model has to bridge that.",
     "balance/weighted": _weighted_balance,
-    "support": support,
+    "support/lacking": support,
+    "support/in part": support,
     "weights/sampling": _sampling_weights,
     "weights/frequency": lambda c: (
         f"{c.about['column']} holds frequency weights, which count {c.figures['people']:,} people."
     ),
     "size/plain model": lambda c: (
-        f"The rows are too few for flexible models, so the estimate is by {c.about['estimator']}."
+        f"The rows or clusters are too few for flexible models, so the estimate is by {c.about['estimator']}."
     ),
-    "subgroups": lambda c: (
+    "subgroups/not adjusted": lambda c: (
+        f"The overall estimate is not adjusted for {c.about['by']}, so it need not lie among those of its subgroups."
+    ),
+    "subgroups/refused": lambda c: (
+        f"The subgroup {c.about['by']} = {c.about['level']} has no estimate. {c.about['error']}"
+    ),
+    "subgroups/no support": lambda c: (
+        f"The subgroup {c.about['by']} = {c.about['level']} has no estimate, because most of it has hardly anyone "
+        "like them with another treatment."
+    ),
+    "subgroups/after": lambda c: (
         f"Orders with {percent(c.figures['share'])} of the weight put {c.about['by']} after {c.about['treatment']}. "
         "If the treatment changes it, effects within its subgroups are biased."
     ),
@@ -209,7 +225,7 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
         f"The data lack {c.about['name']} but have {c.about['column']}; if they are one, give them one name."
     ),
     "reading/unused": lambda c: (
-        f"Columns with no place in the order were not used: {listed(c.about['columns'], most=5)}."
+        f"These columns have no part in the question, and were not used: {listed(c.about['columns'], most=5)}."
     ),
     "reading/blanks": lambda c: (
         f"Not adjusted for, having blanks that would cost rows and under {c.figures['weight']:.1%} of the weight: "

@@ -30,7 +30,7 @@ POPULATIONS = {
     "all": "everyone",
     "treated": "the treated",
     "untreated": "the untreated",
-    "overlap": "the overlap (those who could have had any treatment)",
+    "overlap": "those who could have had any treatment",
 }
 
 
@@ -88,9 +88,15 @@ def headline(effect: Effect, *, beside: bool = False) -> str:
 def support(check: Check) -> str:
     """That the data cannot support the effect in a population, and what to do or was done."""
     about = check.about
+    whom, share = POPULATIONS[about["asked"]], percent(check.figures["share"])
+    if "supported" not in about:
+        return (
+            f"Of {whom}, {share} had next to no chance of {about['treatment']} = {about['level']}, so for them this "
+            "answer rests on the model alone."
+        )
     text = (
-        f"The data cannot support an effect on {POPULATIONS[about['asked']]}: {percent(check.figures['share'])} of "
-        f"them are unlike anyone with {about['treatment']} = {about['level']}."
+        f"The data cannot support an effect on {whom}: {share} of them have hardly anyone like them with another "
+        f"level of {about['treatment']}."
     )
     supported = POPULATIONS[about["supported"]]
     if about["moved"]:
@@ -110,14 +116,14 @@ def subgroup_label(effect: Effect, subgroup: Subgroup) -> str:
 
 def beyond_headline(checks: Iterable[Check]) -> list[Check]:
     """The warnings to show beside a headline, which already tells of support and of the outcome coming first."""
-    return [check for check in checks if check.warning and check.code not in ("support", "outcome first")]
+    return [check for check in checks if check.warning and check.topic != "support" and check.code != "outcome first"]
 
 
 def estimand(effect: Effect) -> str:
     """What is being estimated."""
     treatment, measure, method = effect.design.treatment, effect.leading_measure, effect.method
     quantity = f"the {measure.quantity} of {with_event(effect.outcome, effect.design.outcome.event)}"
-    who = "everyone" if effect.population == "all" else f"everyone among {POPULATIONS[effect.population]}"
+    who = "everyone" if effect.population == "all" else POPULATIONS[effect.population]
     if treatment.levels:
         levels = treatment.levels
         level = f"{treatment.name} = {levels[1]}" if len(levels) == 2 else f"the named level of {treatment.name}"
@@ -132,13 +138,14 @@ def estimand(effect: Effect) -> str:
         "rows used" if method.weights is None else f"rows used, with {method.weights} as {method.weight_kind} weights,"
     )
     verb = f"The {'factor' if measure.is_ratio else 'amount'} by which {quantity} would change"
-    return f"{verb} {change}: the total effect, in the population that the {rows} represent."
+    within = "in" if effect.population == "all" else "within"
+    return f"{verb} {change}: the total effect, {within} the population that the {rows} represent."
 
 
 def methods(effect: Effect) -> str:
     """How it is estimated."""
     text, method = effect.estimator.description(), effect.method
-    if method.squares and not effect.estimator.adapts:
+    if method.squares and not effect.estimator.finds_curves:
         text += f", with squares of {listed(method.squares)}"
     if (starts := effect.design.cluster_starts) is not None:
         return f"{text}; standard errors clustered by {method.cluster} ({len(starts):,} clusters)."
@@ -155,7 +162,8 @@ def question(asked: Question) -> str:
 
 def effect_given(given: Answer) -> str:
     """The effect that an answer would leave."""
-    return "no effect" if given.low == given.high in (0, 1) else figure(given.estimate, given.low, given.high)
+    is_assumed = (given.low, given.high) in ((0, 0), (1, 1))
+    return "no effect" if is_assumed else figure(given.estimate, given.low, given.high)
 
 
 def answer(given: Answer) -> str:
@@ -187,7 +195,7 @@ def printed_study(study: Study) -> str:
 def _tables(effect: Effect) -> list[str]:
     """What was asked for beside the headline: the subgroups, and the other estimators."""
     lines = [
-        f"{subgroup_label(effect, one)}: {figure(one.estimate, one.low, one.high)} for {one.contrast}"
+        f"{subgroup_label(effect, one)}: {figure(one.estimate, one.low, one.high)}, {one.contrast}"
         for one in effect.subgroups
         if one.measure == effect.measure
     ]
