@@ -21,8 +21,14 @@ def noisy(n: int, seed: int) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     rank = rng.permutation(n)
     ancestor = transitive_closure((rank[:, None] < rank) & (rng.random((n, n)) < 4 / n))
+    names = [f"v{i}" for i in range(n)]
+    return pd.DataFrame(votes_on(ancestor, rank, rng), names, names)
+
+
+def votes_on(ancestor: np.ndarray, rank: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The same votes, given who is whose ancestor and each variable's place in the true order."""
+    n = len(rank)
     pair = np.triu(rng.normal(size=(n, n)), 1)
     logit = -1.45 + 1.9 * ancestor + 1.4 * (rank - rank[:, None]) / n + 0.35 * rng.normal(size=(n, 1))
     logit += 1.05 * (pair + pair.T) + 1.05 * rng.normal(size=(n, n))
-    names = [f"v{i}" for i in range(n)]
-    return pd.DataFrame(rng.binomial(20, 1 / (1 + np.exp(-logit))) * (1 - np.eye(n, dtype=int)), names, names)
+    return rng.binomial(20, 1 / (1 + np.exp(-logit))) * (1 - np.eye(n, dtype=int))

@@ -29,13 +29,13 @@ from causalorder.errors import InputError
 from causalorder.graphs.graph import REQUIRED, CausalGraph, Edge
 from causalorder.graphs.meek import cpdag
 from causalorder.numerics.arrays import Flags, Floats
+from causalorder.orders.margins import Problem
 from causalorder.runtime.arguments import checked_number, seconds_allowed
 from causalorder.runtime.check import Check
 from causalorder.runtime.deadline import Deadline
 from causalorder.scoring.continuous import shape_credit
-from causalorder.scoring.data import Score, most_features
-from causalorder.scoring.features import Features, by_rank, sample_of
-from causalorder.scoring.trust import weight_beside_data
+from causalorder.scoring.data import Score
+from causalorder.scoring.features import Features, by_rank, most_features, sample_of
 
 _FEWEST_ROWS_FOR_CURVES = 50  # fewer cannot show a curve or the shape of noise
 _ROWS_THAT_NEED_A_PILOT = 100_000  # ten times the sample, from where the pilot saves more than it costs
@@ -182,13 +182,12 @@ class OrderSearch(Learner):
 
     def _margins(self, knowledge: Knowledge, size: int) -> tuple[Floats, Floats]:
         """By how much the scores prefer row before column: in their own units, and in BIC's."""
-        values = np.zeros((size, size))
+        preferred, weight = np.zeros((size, size)), 0.0
         if self.scores is not None:
-            values = PairScores.from_frame(self.scores).settled(knowledge)[0]
-        preferred = np.ascontiguousarray(values - values.T)
-        preferred[np.abs(preferred) <= 1e-12 * np.abs(values)] = 0.0
-        scaled = preferred / max(np.abs(preferred).max(), 1.0)
-        weight = weight_beside_data(scaled) if self.text_weight is None else self.text_weight
+            problem = Problem.of(self.scores, knowledge)
+            preferred, weight = np.ascontiguousarray(problem.answers), problem.trust.in_dispute
+        scaled = preferred / (largest := max(np.abs(preferred).max(), 1.0))
+        weight = weight * largest if self.text_weight is None else self.text_weight
         self.text_weight_ = checked_number("text_weight", weight, 0, 1e6)
         return preferred, 2 * self.text_weight_ * scaled
 

@@ -11,11 +11,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from causalorder.effects.measures import TAIL
 from causalorder.errors import InputError
 from causalorder.graphs.adjustment import possible_parents
 from causalorder.graphs.graph import CausalGraph, HoldsGraph, SharedGraph, is_networkx
 from causalorder.numerics.arrays import Flags, Floats, Indices
-from causalorder.orders import BestOrders, Identification, OrderDistribution
+from causalorder.orders import BestOrders, Dispute, Identification, OrderDistribution, PlausibleOrders
 from causalorder.runtime.check import Check
 from causalorder.runtime.names import checked_names, require_known
 
@@ -26,6 +27,8 @@ Orders: TypeAlias = (
     "OrderDistribution | Sequence[str] | Sequence[Sequence[str]] | CausalGraph | HoldsGraph | AdjustmentSets"
 )
 """Whatever says what precedes the treatment. A networkx graph serves too."""
+_AGAINST_THE_QUESTION = 2 / 3
+"""Answers that are silent on the pair put the outcome first in about half of the orders."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +44,7 @@ class AdjustmentSets:
         first_with_no_effect: The part of `no_effect` in which each variable also precedes the treatment.
         not_identified: The weight with which no set is known to be valid.
         checks: Cautions that come with the source.
+        disputes: The treatment's pairs on which the answers and the data disagree.
     """
 
     treatment: str
@@ -53,6 +57,7 @@ class AdjustmentSets:
     first_with_no_effect: Floats
     not_identified: float = 0.0
     checks: tuple[Check, ...] = ()
+    disputes: tuple[Dispute, ...] = ()
 
     @classmethod
     def of(cls, orders: Orders, treatment: str, outcome: str) -> AdjustmentSets:
@@ -74,12 +79,22 @@ class AdjustmentSets:
 
     @classmethod
     def from_orders(cls, orders: OrderDistribution, treatment: str, outcome: str) -> AdjustmentSets:
-        """What precedes the treatment in each order."""
+        """What precedes the treatment in each order. Plausible orders are those in which the outcome does not."""
         names = _holding(orders.names, treatment, outcome, "the orders")
         source: Source = "best orders" if isinstance(orders, BestOrders) else "plausible orders"
+        checks: list[Check] = []
+        disputes: list[Dispute] = []
+        if isinstance(orders, PlausibleOrders):
+            checks += _against_the_question(orders, treatment, outcome)
+            orders = orders.given(treatment, outcome)
+            disputes = orders.disputes(treatment)
+            if orders.log_bayes_factor is not None:
+                checks.append(
+                    Check("source/data", figures={"share": orders.data_share, "log_factor": orders.log_bayes_factor})
+                )
         before, shares, error = orders.predecessor_table(treatment)
         sets = cls._from_table(names, before, shares, treatment, outcome, source)
-        return replace(sets, checks=tuple(_doubts_about_orders(orders, error)))
+        return replace(sets, checks=(*checks, *_doubts_about_orders(orders, error)), disputes=tuple(disputes))
 
     @classmethod
     def from_lists(cls, given: Sequence[Any], treatment: str, outcome: str) -> AdjustmentSets:
@@ -156,6 +171,11 @@ class AdjustmentSets:
         shares = np.einsum("s,sv->v", self.weights, self.members)
         return {name: share for name, share in zip(self.names, shares.tolist(), strict=True) if share > 0}
 
+    def usual(self, covariates: Sequence[str]) -> Flags:
+        """Which of `covariates` at least half of the sets' weight adjusts for."""
+        half = self.weights.sum() / 2 - 1e-9
+        return np.array([self.adjusted.get(name, 0.0) >= half for name in covariates], dtype=bool)
+
     def distinct(self, covariates: Sequence[str]) -> tuple[Flags, Indices]:
         """The distinct sets over `covariates`, sorted, and where each set went."""
         index = {name: i for i, name in enumerate(self.names)}
@@ -174,6 +194,16 @@ def _holding(names: Collection[str], treatment: str, outcome: str, where: str) -
     require_known([treatment], names, "The treatment", where)
     require_known([outcome], names, "The outcome", where)
     return tuple(sorted(names))
+
+
+def _against_the_question(orders: PlausibleOrders, treatment: str, outcome: str) -> Iterator[Check]:
+    """How strongly the answers put the outcome first, unless the knowledge settles that."""
+    if (
+        orders.given(treatment, outcome) is not orders
+        and (share := orders.chance_by_answers(outcome, treatment)) >= TAIL
+    ):
+        about = {"treatment": treatment, "outcome": outcome}
+        yield Check("source/outcome first", share > _AGAINST_THE_QUESTION, {"share": share}, about)
 
 
 def _doubts_about_orders(orders: OrderDistribution, sampling_error: float) -> Iterator[Check]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from causalorder.answers.knowledge import Knowledge, checked_knowledge
@@ -16,6 +17,7 @@ from causalorder.data.table import DataTable
 from causalorder.effects.adjustment import AdjustmentSets
 from causalorder.effects.checks.orders import subgroup_checks
 from causalorder.effects.design.covariates import check_categories
+from causalorder.effects.design.rows import repeated
 from causalorder.effects.design.sample import Roles, Sample, check_for_codes, declared_for, lookalikes
 from causalorder.effects.effect import Effect
 from causalorder.effects.estimators import estimator_for
@@ -41,7 +43,8 @@ class EffectAnalysis(Displayable):
     """Several answers to one question, all from the same rows.
 
     Attributes:
-        headline: Over the plausible orders; without scores, over all that knowledge allows, or else over the graph.
+        headline: Over the plausible orders, weighted by the scores and the data, with the treatment before the outcome.
+            Without scores, it is over all that knowledge allows, or else over the graph.
             With `adjust`, it is under that set.
         plausible: Over the orders, if the headline is under a given set instead.
         best: Over the best orders, if there were scores.
@@ -80,6 +83,11 @@ class EffectAnalysis(Displayable):
     def population(self) -> str:
         """Whom every answer is about."""
         return self.headline.population
+
+    @property
+    def inclusion(self) -> pd.Series:
+        """Each variable's chance of being adjusted for in the headline."""
+        return self.headline.inclusion
 
     @property
     def subgroups(self) -> tuple[Subgroup, ...]:
@@ -199,8 +207,9 @@ def analyse_effect(
     findings: dict[str, Check] = {}
     if best is not None:
         _require_question(best.names, treatment, outcome)
-        orders = best.plausible()
-        sources["headline"] = AdjustmentSets.of(orders, treatment, outcome)
+        plausible = best.plausible(_people(schema, method), random_state=method.random_state)
+        sources["headline"] = AdjustmentSets.of(plausible, treatment, outcome)
+        orders = plausible.given(treatment, outcome)
         sources["best"] = AdjustmentSets.of(best, treatment, outcome)
         found = identify(dense_mpdag(best.scores, best.knowledge), treatment, outcome)
         sources["mpdag"] = AdjustmentSets.from_mpdag(found, best.names)
@@ -274,6 +283,15 @@ def _against_the_orders(adjust: Sequence[str], orders: AdjustmentSets) -> Iterat
         yield Check("source/after the treatment", True, about={"variables": later, "treatment": orders.treatment})
 
 
+def _people(schema: Schema, method: Method) -> Schema:
+    """The table with a row for each person, which frequency weights are not."""
+    if method.weights is None or method.sampling_weights is not None:
+        return schema
+    counts = schema[method.weights].numbers
+    rows = np.flatnonzero(counts > 0)
+    return Schema(schema.frame.iloc[repeated(rows, counts[rows], method.weights)]).declaring(schema.declared)
+
+
 def _require_question(names: Sequence[str], treatment: str, outcome: str) -> None:
     require_known([treatment], names, "The treatment", "the scores")
     require_known([outcome], names, "The outcome", "the scores")
@@ -285,4 +303,7 @@ def _allowed_orders(knowledge: Knowledge, columns: Sequence[str], treatment: str
     # With no descriptions to vouch for it, a name that is nearly a column's is a slip, not an unmeasured variable.
     for name in lookalikes(names, columns):
         require_known([name], set(columns) - set(names), "The knowledge's variable", "the data")
-    return knowledge_orders(names, checked_knowledge(knowledge, names, "the data"))
+    known = checked_knowledge(knowledge, names, "the data")
+    if not known.precedence([outcome, treatment])[0, 1]:
+        known |= Knowledge(before=[(treatment, outcome)])
+    return knowledge_orders(names, known)

@@ -275,6 +275,17 @@ class Effect(Displayable):
         return self._sets.total
 
     @property
+    def inclusion(self) -> pd.Series:
+        """For each variable, the weight of the sets that adjust for it, largest first. An unmeasured one has none."""
+        names = [name for name in self.source.names if name not in (self.treatment, self.outcome)]
+        shares = [
+            min(self.source.adjusted.get(name, 0.0), 1.0) if name in self.design.covariates else 0.0 for name in names
+        ]
+        return pd.Series(shares, names, float, "inclusion").sort_values(
+            ascending=False, kind="stable", key=lambda s: s.round(9)
+        )
+
+    @property
     def outcome_first(self) -> float:
         """The weight of the orders in which the outcome precedes the treatment."""
         return self.source.no_effect
@@ -389,6 +400,7 @@ class Effect(Displayable):
             "rows_used": self.rows_used,
             "rows_dropped": self.rows_dropped,
             "unmeasured": list(self.unmeasured),
+            "inclusion": self.inclusion.to_dict(),
             "n_sets": self.n_sets,
         }
         result["summaries"] = [asdict(summary) | {"sign_change": summary.sign_change} for summary in self.summaries]

@@ -91,8 +91,7 @@ class Fitter:
         """
         if not (self.estimator.keeps_to_support and isinstance(self.design.treatment, Arms) and len(source.weights)):
             return
-        half = source.weights.sum() / 2 - 1e-9
-        usual = np.array([source.adjusted.get(name, 0.0) >= half for name in self.design.covariates], dtype=bool)
+        usual = source.usual(self.design.covariates)
         self.shortfall = self._shortfall_under(usual)
         if self.shortfall is not None and "supported" in self.shortfall.about:
             self._move_to(self.shortfall.about["supported"])
@@ -138,7 +137,11 @@ class Fitter:
 
     def estimable(self, members: Flags) -> Flags:
         """Whether each set leaves the treatment any variation. Regression screens that for the other estimators."""
-        return _in_batches(self._regression, members, classical=True).estimable
+        return self.by_regression(members).estimable
+
+    def by_regression(self, members: Flags) -> Moments:
+        """Rough estimates under these sets, which take no pass over the rows."""
+        return _in_batches(self._regression, members, classical=True)
 
     @cached_property
     def _regression(self) -> Regression:
@@ -166,7 +169,7 @@ class Fitter:
         """Regression's values under each set, on the scale of the estimator's own, unless that is too much work."""
         if len(members) * len(self.design.columns) ** 3 >= _STEPS_TO_LINE_UP:
             return None
-        values, treatment = _in_batches(self._regression, members, classical=True).values, self.design.treatment
+        values, treatment = self.by_regression(members).values, self.design.treatment
         if isinstance(treatment, Dose) and treatment.ends is not None:
             values[:, 0] += values[:, 1] * (treatment.ends[0] - self.design.centres[-2])
             values[:, 1] *= treatment.ends[1] - treatment.ends[0]

@@ -5,7 +5,7 @@ the log-summed) value over the orders of a set S is ``reduce over v in S of (val
 takes n * 2^n steps where the orders number n!. Subsets are integers, with variable v as bit v.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,3 +44,31 @@ def subset_sums(weights: NDArray[np.float64]) -> NDArray[np.float64]:
     for v in range(weights.shape[-1]):
         sums = np.concatenate([sums, sums + weights[..., v, None]], axis=-1)
     return sums
+
+
+def residual_log_determinants(
+    gram: NDArray[np.float64], widths: Sequence[int], required: int, singular: float
+) -> NDArray[np.float64]:
+    """For every subset of some terms, the log determinant of what regression on them leaves of the last features.
+
+    `gram` lists each term's features in turn, and then those that are to be explained. The first `required` terms are
+    in every subset and have no bit. Each further term doubles the matrices and shrinks them, so a subset costs a few
+    steps. A feature with less than `singular` of its variance left adds nothing, and counts as having that much.
+    """
+
+    def eliminated(stack: NDArray[np.float64]) -> NDArray[np.float64]:
+        pivots = np.where(stack[0, 0] > singular, stack[0, 0], np.inf)
+        return stack[1:, 1:] - stack[1:, :1] * (stack[:1, 1:] / pivots)
+
+    stack = gram[:, :, None]
+    for term, width in enumerate(widths):
+        without = stack[width:, width:]
+        for _ in range(width):
+            stack = eliminated(stack)
+        if term >= required:
+            stack = np.concatenate([without, stack], axis=2)
+    total = np.zeros(stack.shape[2])
+    while len(stack):
+        total += np.log(np.maximum(stack[0, 0], singular))
+        stack = eliminated(stack)
+    return total

@@ -11,10 +11,11 @@ from causalorder.orders.abstractions import (
 from causalorder.orders.best import BestOrders, knowledge_orders, optimal_orders
 from causalorder.orders.distribution import OrderDistribution, Shares
 from causalorder.orders.explanations import Overruled, Tie, find_cycles, find_ties
-from causalorder.orders.plausible import PlausibleOrders, default_sharpness, plausible_orders
+from causalorder.orders.plausible import Dispute, PlausibleOrders, default_sharpness, plausible_orders
 
 __all__ = [
     "BestOrders",
+    "Dispute",
     "Identification",
     "OrderDistribution",
     "Overruled",

@@ -130,9 +130,11 @@ class BestOrders(OrderDistribution):
         cost = self.score - problem.score(next(ties.orders()))
         return cost if cost > problem.tolerance else 0.0
 
-    def plausible(self) -> PlausibleOrders:
-        """The plausible orders of the same scores and knowledge."""
-        return plausible_orders(self.scores, self.knowledge, time_limit=self._time_limit)
+    def plausible(self, data: Any = None, *, random_state: int = 0) -> PlausibleOrders:
+        """The plausible orders of the same scores and knowledge, and of any data."""
+        return plausible_orders(
+            self.scores, self.knowledge, data, time_limit=self._time_limit, random_state=random_state
+        )
 
     def summary(self) -> str:
         """What was found, in a sentence."""

@@ -50,9 +50,11 @@ class Level:
 class Chains:
     """Several chains, run with ever more sweeps between draws until they agree on where each variable stands."""
 
-    def __init__(self, sweep: Sweep, starts: Sequence[Indices], deadline: Deadline) -> None:
+    def __init__(
+        self, sweep: Sweep, starts: Sequence[Indices], deadline: Deadline, seed: int = 0, most_sweeps: float = np.inf
+    ) -> None:
         self._sweep, self._states = sweep, np.array(starts)
-        n, rng = len(starts[0]), np.random.default_rng(0)
+        n, rng = len(starts[0]), np.random.default_rng(seed)
         length = int(np.clip(_MOST_MOVES / 10 / (CHAINS * n * n), 8, 500))
         self._thinning = 2
         self._run(self._states, length // 4, rng, deadline.share(0.2))
@@ -62,7 +64,12 @@ class Chains:
             """Orders, by draw and chain."""
             self.r_hat = _split_r_hat(np.argsort(self.draws, axis=2))
             too_long = 4 * self._thinning * length * CHAINS * n * n > _MOST_MOVES
-            if self.converged or too_long or deadline.left < 4 * (before - deadline.left):
+            if (
+                self.converged
+                or too_long
+                or self._thinning >= most_sweeps
+                or deadline.left < 4 * (before - deadline.left)
+            ):
                 return
             self._thinning *= 4
 
@@ -85,6 +92,25 @@ class Chains:
                 draws.append(states.copy())
                 advance(1)
         return np.array(draws)
+
+
+class MixedChains:
+    """Some such runs, each with a share."""
+
+    def __init__(self, shares: Sequence[float], parts: Sequence[Chains]) -> None:
+        self._shares, self._parts = shares, parts
+        length = min(len(part.draws) for part in parts)
+        counts = np.diff(np.round(np.cumsum([0, *shares]) * length)).astype(np.int64)
+        spaced = (
+            np.linspace(0, len(part.draws) - 1, k).astype(np.int64) for part, k in zip(parts, counts, strict=True)
+        )
+        self.draws = np.concatenate([part.draws[rows] for part, rows in zip(parts, spaced, strict=True)])
+        self.converged = all(part.converged for part in parts)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Indices:
+        """As for one."""
+        counts = rng.multinomial(count, self._shares)
+        return rng.permutation(np.vstack([part.draw(k, rng) for part, k in zip(self._parts, counts, strict=True)]))
 
 
 def _split_r_hat(ranks: Indices) -> float:

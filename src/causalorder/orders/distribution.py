@@ -22,7 +22,7 @@ from causalorder.runtime.deadline import OutOfBudget
 from causalorder.runtime.display import Displayable
 
 if TYPE_CHECKING:
-    from causalorder.orders.chains import Chains
+    from causalorder.orders.chains import Chains, MixedChains
 
 Key = TypeVar("Key", bound=Hashable)
 Other = TypeVar("Other", bound=Hashable)
@@ -124,7 +124,7 @@ class OrderDistribution(Displayable, ABC):
 
     @property
     @abstractmethod
-    def _chains(self) -> "Chains | None":
+    def _chains(self) -> "Chains | MixedChains | None":
         """The sampler, unless orders can be drawn exactly."""
 
     @abstractmethod

@@ -42,32 +42,45 @@ def anneal(margins: Matrix, start: Indices, sweeps: int, rng: np.random.Generato
 
 @kernel
 def _move(margins: Matrix, order: Indices, beta: float, uniforms: Matrix) -> float:
-    n = len(order)
-    gains, cumulative = np.empty(n), np.empty(n)
+    gains, cumulative = np.empty(len(order)), np.empty(len(order))
     total = 0.0
     for move in range(len(uniforms)):
-        origin = int(uniforms[move, 0] * n)
-        v = order[origin]
-        gains[origin] = top = gain = 0.0
-        for p in range(origin - 1, -1, -1):
-            gain += margins[v, order[p]]
-            gains[p], top = gain, max(top, gain)
-        gain = 0.0
-        for p in range(origin + 1, n):
-            gain -= margins[v, order[p]]
-            gains[p], top = gain, max(top, gain)
-        weight = 0.0
-        for p in range(n):
-            if beta * (gains[p] - top) > _NEGLIGIBLE:
-                weight += np.exp(beta * (gains[p] - top))
-            cumulative[p] = weight
-        target = 0
-        while cumulative[target] <= uniforms[move, 1] * weight:
-            target += 1
-        for p in range(origin, target):
-            order[p] = order[p + 1]
-        for p in range(origin, target, -1):
-            order[p] = order[p - 1]
-        order[target] = v
-        total += gains[target]
+        origin = int(uniforms[move, 0] * len(order))
+        gains_by_place(margins, order, origin, gains)
+        total += gains[reinsert(order, origin, gains, beta, uniforms[move, 1], cumulative)]
     return total
+
+
+@kernel
+def gains_by_place(margins: Matrix, order: Indices, origin: int, gains: Matrix) -> None:
+    """Fill `gains` with what the score gains if the variable at `origin` goes to each place."""
+    v = order[origin]
+    gains[origin] = gain = 0.0
+    for p in range(origin - 1, -1, -1):
+        gain += margins[v, order[p]]
+        gains[p] = gain
+    gain = 0.0
+    for p in range(origin + 1, len(order)):
+        gain -= margins[v, order[p]]
+        gains[p] = gain
+
+
+@kernel
+def reinsert(order: Indices, origin: int, gains: Matrix, beta: float, uniform: float, cumulative: Matrix) -> int:
+    """Move the variable at `origin` to a place that is drawn by its gain, and say which."""
+    v, top, weight = order[origin], 0.0, 0.0
+    for gain in gains:
+        top = max(top, gain)
+    for p in range(len(order)):
+        if beta * (gains[p] - top) > _NEGLIGIBLE:
+            weight += np.exp(beta * (gains[p] - top))
+        cumulative[p] = weight
+    target = 0
+    while cumulative[target] <= uniform * weight:
+        target += 1
+    for p in range(origin, target):
+        order[p] = order[p + 1]
+    for p in range(origin, target, -1):
+        order[p] = order[p - 1]
+    order[target] = v
+    return target

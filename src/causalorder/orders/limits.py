@@ -19,6 +19,8 @@ class Limits:
     """Sets that a count may meet: some seconds, and some hundred megabytes."""
     exactly_weighted: int = 20
     """Variables whose weighted orders are summed exactly, in about a second. Each one more doubles that."""
+    exactly_weighted_with_data: int = 16
+    """The same with data, which takes some ten such sums."""
 
 
 USUAL_LIMITS = Limits()

@@ -5,7 +5,7 @@ the orders that lose least are those that score most. A pair that knowledge sett
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ from causalorder.answers.knowledge import Knowledge
 from causalorder.answers.scores import PairScores
 from causalorder.errors import InputError
 from causalorder.runtime.names import require_known
+from causalorder.scoring.trust import Trust
 
 Scores: TypeAlias = PairScores | pd.DataFrame
 Indices = NDArray[np.int64]
@@ -55,6 +56,20 @@ class Problem:
     def names(self) -> tuple[str, ...]:
         """The variables, sorted."""
         return self.scores.names
+
+    @property
+    def trust(self) -> Trust:
+        """How far the answers deserve to be trusted."""
+        return Trust.of(self.scores.values, self.answers, self.margins == np.inf)
+
+    def given(self, early: int, late: int) -> "Problem":
+        """With one more pair settled."""
+        known = self.knowledge | Knowledge(before=[(self.names[early], self.names[late])])
+        return replace(self, knowledge=known, margins=fixed(self.answers, known.precedence(self.names)))
+
+    def scaled(self, sharpness: float) -> Matrix:
+        """The margins times `sharpness`, with the settled pairs still infinite."""
+        return np.where(np.isinf(self.margins), self.margins, sharpness * self.answers)
 
     def indices(self, names: Sequence[str], role: str = "The variable") -> list[int]:
         """Positions among the sorted names, refusing an unknown one."""

@@ -10,12 +10,7 @@ from causalorder.data.table import DataTable
 from causalorder.numerics.arrays import Flags
 from causalorder.scoring.categorical import Categories
 from causalorder.scoring.continuous import TIE, Model, score_continuous, shape_credit
-from causalorder.scoring.features import Features
-
-
-def most_features(n_rows: int) -> int:
-    """The most features that a child may take, so that it cannot fit its rows by chance."""
-    return max(n_rows // 4, 1)
+from causalorder.scoring.features import Features, edge_price, most_features
 
 
 @dataclass(frozen=True)
@@ -52,8 +47,7 @@ class Score:
             features.values,
             n_rows=float(table.n_rows),
             per_feature=penalty * math.log(table.n_rows),
-            # The more candidates, the more of them pass by chance: these are prior odds against each.
-            per_term=2 * math.log(max((size - 1) / 2, 1)),
+            per_term=edge_price(size),
             most_features=most_features(table.n_rows),
             shapes=shapes,
             discrete=table.discrete,

@@ -5,6 +5,7 @@ have a second term, its curve, which is the part of a cubic spline that the plai
 variable's features are orthonormal, so nothing depends on units or on the coding of categories.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -88,6 +89,16 @@ class Features:
         values /= spread[:, None]
         owners = np.array([*range(size), *splines], dtype=np.int64)
         return cls(covariance / spread / spread[:, None], starts, owners, values)
+
+
+def most_features(n_rows: int) -> int:
+    """The most features that a child may take, so that it cannot fit its rows by chance."""
+    return max(n_rows // 4, 1)
+
+
+def edge_price(size: int) -> float:
+    """The prior odds against each edge, in BIC's units: the more variables, the more edges pass by chance."""
+    return 2 * math.log(max((size - 1) / 2, 1))
 
 
 def by_rank(table: DataTable, names: Collection[str]) -> DataTable:

@@ -1,44 +1,63 @@
-"""How much to trust the answers, judged from the answers alone.
+"""How far to trust the answers: the one rule, for plausible orders and for the search beside data.
 
-The sharpness is ``STRENGTH * coherence / (variables * span)``.
+The sharpness, an order's log weight for each unit of score, is ``STRENGTH * coherence * agreement / (span * k^(1/3))``.
 
-- A model misjudges a *variable* more than a pair, and repeats the slip in each of that variable's pairs. They are one
-  piece of evidence and not many, hence the division by the number of variables.
-- `span` makes units irrelevant. For votes it is the range of the scores, since a small margin is then mostly sampling
-  noise. Probabilities have none, so theirs is the largest margin, and a timid model is read on its own scale.
+- `span` is the largest score, which makes units irrelevant. A small margin on that scale is doubt, and counts as such.
+- `k` is the number of decisive answers that a variable has. A model misjudges a *variable* more than a pair, and
+  repeats the slip in each of its pairs, so more of them count for less each.
 - `coherence` is 1 when the answers are transitive, and falls towards 0 as they cycle as often as coin flips would.
+- `agreement` is 1 unless some answers are on pairs that knowledge settles, which then test the model.
+
+Margins enter by their squares or cubes, so one that is near 0 counts as 0 does: neither rounding nor a variable that is
+unrelated to the rest moves the result.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from causalorder.numerics.arrays import Floats
+from causalorder.numerics.arrays import Flags, Floats
 
-STRENGTH = 45.0  # chosen on gpt-4.1-nano's recorded answers
-_MOST_VOTES = 100
-"""Nobody samples more replies for a pair, and finer fractions are met by chance."""
+STRENGTH = 14.5
+"""Chosen on gpt-4.1-nano's recorded answers, and on simulated ones for real cohorts."""
+_IN_DISPUTE = 2.0
+"""The log odds of a typical answer when data speak against some: models reverse about one true edge in eight."""
 _LEAST_SPAN = 0.25
-"""Keeps a model that says about the same to everything from being stretched into certainty."""
-_LEAST_COHERENCE = 0.05
-"""Even answers that cycle like coin flips break ties."""
-_PRIOR_TRIANGLES = 30
+"""Keeps a model that says No to everything from being stretched into certainty."""
+_LEAST_TRUST = 0.05
+"""Even answers that cycle like coin flips, or go against what is known, break ties."""
+_PRIOR_TRIANGLES = 15
 """Transitive triangles that are imagined beside the real ones, since a few cycles prove little."""
+_PRIOR_PAIRS, _USUALLY_RIGHT = 10, 0.88
+"""Settled pairs that are imagined beside the real ones, and the share of them that a model gets right."""
+_MOST_AGREEMENT = 1.5
+"""What is known is easier than what is asked, so getting it right earns only so much."""
 
 
-def sharpness(values: Floats, margins: Floats) -> float:
-    """The log weight of an order for each unit of score. `values` are the scores, NaN where a pair was not asked."""
-    asked = values[~np.isnan(values) & ~np.eye(len(values), dtype=bool)]
-    span = float(np.ptp(asked) if len(asked) and _are_votes(asked) else margins.max())
-    return STRENGTH * _coherence(margins) / (len(values) * max(span, _LEAST_SPAN))
+class Trust(NamedTuple):
+    """Log weights for each unit of score.
 
+    Attributes:
+        sharpness: Of the answers as they stand.
+        in_dispute: Where data speak against them. It is never higher.
+    """
 
-def weight_beside_data(margins: Floats) -> float:
-    """Less for scores that no ranking explains. One explains a share of 2 / size of random margins' squares."""
-    size, squares = len(margins), np.vdot(margins, margins)
-    if squares == 0:
-        return 0.0
-    explained = 2 * (margins.sum(axis=1) ** 2).sum() / size / squares
-    coherence = 1.0 if size == 2 else (explained - 2 / size) / (1 - 2 / size)
-    return float(min(2, 40 / size) * np.clip(2 * coherence, 0.25, 1))
+    sharpness: float
+    in_dispute: float
+
+    @classmethod
+    def of(cls, values: Floats, margins: Floats, known: Flags) -> "Trust":
+        """`values` are the scores, NaN where a pair was not asked. `known` is True where row precedes column."""
+        asked = values[~np.isnan(values) & ~np.eye(len(values), dtype=bool)]
+        span = max(float(np.ptp(np.append(asked, 0))), _LEAST_SPAN)
+        usual = _usual(margins)
+        scaled = margins / usual
+        decisive = (scaled**2).sum(axis=1)
+        k = max(decisive @ decisive / decisive.sum(), 1.0) if margins.any() else 1.0
+        doubts = max(_coherence(scaled) * _agreement(scaled[known]), _LEAST_TRUST)
+        sharpness = float(STRENGTH * doubts / (span * np.cbrt(k)))
+        return cls(sharpness, min(sharpness, _IN_DISPUTE * min(doubts, 1) / usual))
 
 
 def typical(margins: Floats) -> float:
@@ -47,16 +66,24 @@ def typical(margins: Floats) -> float:
     return float(sizes.mean()) if len(sizes) else 1.0
 
 
-def _are_votes(scores: Floats) -> bool:
-    """Whether the scores are whole numbers, or shares of one number of votes."""
-    distinct = np.unique(scores)[:_MOST_VOTES]
-    counts = distinct * np.arange(1, _MOST_VOTES + 1)[:, None]
-    return bool((np.abs(counts - counts.round()) < 1e-6).all(axis=1).any())
+def _usual(margins: Floats) -> float:
+    """The size of a decisive margin: their mean, each weighted by its square."""
+    if not (largest := float(margins.max())):
+        return 1.0
+    sizes = np.abs(margins) / largest
+    return largest * float((sizes**3).sum() / (sizes**2).sum())
 
 
 def _coherence(margins: Floats) -> float:
     """Given a -> b -> c, how much more the answers favour a -> c than c -> a."""
-    arcs = np.maximum(margins, 0) / typical(margins)
+    arcs = np.maximum(margins, 0)
     two_steps = arcs @ arcs
     cyclic, transitive = float((two_steps * arcs.T).sum()), float((two_steps * arcs).sum())
-    return max(_LEAST_COHERENCE, 1 - cyclic / (transitive + _PRIOR_TRIANGLES))
+    return max(1 - cyclic / (transitive + _PRIOR_TRIANGLES), 0.0)
+
+
+def _agreement(margins: Floats) -> float:
+    """The log odds that an answer is right, given these on settled pairs, over the usual log odds."""
+    right, wrong = (float((np.maximum(side, 0) ** 2).sum()) for side in (margins, -margins))
+    odds = (right + _PRIOR_PAIRS * _USUALLY_RIGHT) / (wrong + _PRIOR_PAIRS * (1 - _USUALLY_RIGHT))
+    return min(max(math.log(odds) / math.log(_USUALLY_RIGHT / (1 - _USUALLY_RIGHT)), 0.0), _MOST_AGREEMENT)

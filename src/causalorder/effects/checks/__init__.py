@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from causalorder.effects.adjustment import AdjustmentSets
-from causalorder.effects.checks import comparability, orders, rows, sensitivity
+from causalorder.effects.checks import comparability, disputes, orders, rows, sensitivity
 from causalorder.effects.diagnostics import Diagnostics
 from causalorder.effects.fitted import FittedSets
 from causalorder.effects.fitting import Fitter
@@ -18,6 +18,7 @@ def all_checks(
     design = fitter.design
     yield from rows.row_checks(design, fitter.asked, fitter.method)
     yield from orders.order_checks(design, source, sets, summaries[: len(design.treatment.contrasts)])
+    yield from disputes.dispute_checks(fitter, source)
     yield from orders.subgroup_checks(source, fitter.method.by)
     if heaviest is not None:
         yield from comparability.overlap_and_balance(fitter.estimator, heaviest, among_several=sets.estimated.sum() > 1)

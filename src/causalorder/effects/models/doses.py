@@ -26,6 +26,8 @@ _CLEARLY_BETTER = 3.5
 """The gain in fit for each added column at which a richer spline is taken. Chance gives it once in fifty or less."""
 _SPIKE = 0.1
 """The least dose gets an indicator if this share of the rows have it, since having none is often a state of its own."""
+_SKEWED = 2.0
+"""How many times longer the upper tail must be than the lower. A log-normal dose has that from a spread of 0.4."""
 _MOST_ROWS = 50_000
 """Enough to show any bend that would move an estimate."""
 
@@ -59,9 +61,18 @@ def _with_freedom(doses: Floats, freedom: int) -> Basis:
     least = doses.min()
     others = doses[doses > least]
     if len(others) > (1 - _SPIKE) * len(doses) or others.min() == others.max():
-        return spline_through(doses, freedom)
-    spline = spline_through(others, max(min(freedom - 1, len(others) // _ROWS_FOR_A_BEND), 1))
+        return _spline(doses, freedom)
+    spline = _spline(others, max(min(freedom - 1, len(others) // _ROWS_FOR_A_BEND), 1))
     return lambda at: np.vstack([spline(at), at > least])
+
+
+def _spline(doses: Floats, freedom: int) -> Basis:
+    """In the dose, or beside its line in its logarithm if it is skewed, since the curve then bends most near 0."""
+    low, middle, high = np.quantile(doses, [0.05, 0.5, 0.95])
+    if freedom < _FREEDOM_FOR_AN_S or (least := doses.min()) <= 0 or high - middle <= _SKEWED * (middle - low):
+        return spline_through(doses, freedom)
+    spline = spline_through(np.log(doses), freedom - 1)
+    return lambda at: np.vstack([at, spline(np.log(np.maximum(at, least)))])
 
 
 def _uncorrelated(basis: Basis, doses: Floats) -> Basis:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from causalorder.effects.measures import TAIL
 from causalorder.report.wording.effects import POPULATIONS, over, support, with_event
 from causalorder.report.wording.numbers import joined, numbers, percent
 from causalorder.runtime.audience import phrase
@@ -165,6 +166,28 @@ def _used_twice(check: Check) -> str:
     return f"{opening}, the data were used twice: the interval ignores errors in the graph, so it is too narrow."
 
 
+def _dispute(check: Check) -> str:
+    early, late, share = check.about["early"], check.about["late"], check.figures["by_data"]
+    text = f"The answers put {early} before {late}, but the data suggest the reverse, and the estimate depends on it."
+    if share < TAIL:
+        return f"{text} The answers were followed, since the data disagree with them too widely to be believed."
+    if share > 1 - TAIL:
+        return f"{text} The data were followed, since they agree with the other answers."
+    return f"{text} The interval allows for both, with {percent(share)} of the weight on the reverse."
+
+
+def _say_of_the_data(check: Check) -> str:
+    share = check.figures["share"]
+    if share < TAIL:
+        return (
+            "The orders that fit the data best are not those that the answers favour, so the answers alone weigh them."
+        )
+    return (
+        f"The data helped to weigh the orders, in {percent(share)} of the weight: as far as they agree with the "
+        "answers."
+    )
+
+
 SENTENCES: dict[str, Callable[[Check], str]] = {
     "rows": _rows,
     "size/arm": lambda c: _too_few(c, f"rows have {c.about['treatment']} = {c.about['level']}"),
@@ -234,6 +257,12 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
     "reading/as a dose": lambda c: (
         f"{c.about['treatment']} is read as an amount, though it holds only a few whole numbers. "
         "If those are codes, declare them categorical."
+    ),
+    "dispute": _dispute,
+    "source/data": _say_of_the_data,
+    "source/outcome first": lambda c: (
+        f"The question takes {c.about['treatment']} to precede {c.about['outcome']}. The answers give the reverse a "
+        f"chance of {percent(c.figures['share'])}; if that is right, there is no effect."
     ),
     "source/used twice": _used_twice,
     "source/hidden cause": lambda c: (

@@ -1,0 +1,140 @@
+"""The weights of orders, and the Bayes factor, by Markov chains.
+
+The likelihood is rugged, so a chain starts from the best of a few annealings. Groups of chains have their own, which
+lets the check on their agreement fail. The logarithm of the factor is the integral, over the sharpness from 0, of the
+answers' mean score with the data less that without (path sampling: Gelman and Meng 1998). Half the walks go up that
+path and half down, since each lags behind it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+
+from causalorder.orders import chains, likelihood
+from causalorder.orders.chains import CHAINS, Chains, MixedChains, Sweep
+from causalorder.orders.likelihood import Likelihood
+from causalorder.orders.margins import Indices, Matrix, Problem, first_guess, loss
+from causalorder.runtime.deadline import Deadline
+from causalorder.runtime.workers import in_threads
+from causalorder.scoring.parents import ParentScore
+from causalorder.scoring.trust import Trust
+
+Result = TypeVar("Result")
+
+_POWERS, _SWEEPS_AT_EACH = np.geomspace(0.01, 1, 25), 8
+"""An annealing. It starts where an edge is worth a few nats, and ends in the best mode about every other time."""
+_GROUPS, _ANNEALINGS = 4, 5
+"""All five miss that mode about once in thirty."""
+_ROUNDS = 2
+"""Of improving the candidates. A third changes almost none."""
+_STEPS_TO_DISPUTE = np.array([0, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
+"""Closer near 0, where the mean score changes fastest."""
+_DRAWS_AT_A_STEP = 20
+"""With eight walks, this gives the logarithm of the factor to about a nat at 50 variables."""
+_MOST_SWEEPS = 8
+"""Between draws with data. Chains that still disagree are in different modes, which more would not join."""
+
+
+class SampledSums:
+    """Takes some ten thousand sweeps of n^2 steps for each distribution."""
+
+    def __init__(
+        self, problem: Problem, trust: Trust, score: ParentScore | None, deadline: Deadline, seed: int
+    ) -> None:
+        self._problem, self._trust, self._score, self._deadline, self._seed = problem, trust, score, deadline, seed
+        self._made: dict[tuple[float, bool], Chains] = {}
+        self._starts: dict[float, list[Indices]] = {}
+
+    def orders(self, sharpness: float, with_data: bool) -> Chains:
+        """Weighted by the answers at this sharpness, and perhaps by the likelihood."""
+        if (key := (sharpness, with_data)) not in self._made:
+            sweep, rng = self._sweep(sharpness, with_data), np.random.default_rng(self._seed)
+            if with_data:
+                starts = self._annealed(sharpness) * (CHAINS // _GROUPS)
+                self._made[key] = Chains(sweep, starts, self._deadline.share(0.5), self._seed, _MOST_SWEEPS)
+            else:
+                starts = [self._scattered(rng) for _ in range(CHAINS)]
+                self._made[key] = Chains(sweep, starts, self._deadline.share(0.5), self._seed)
+        return self._made[key]
+
+    def mixed(self, shares: Sequence[float], kinds: Sequence[tuple[float, bool]]) -> MixedChains:
+        """Some of those together."""
+        return MixedChains(shares, [self.orders(*kind) for kind in kinds])
+
+    def chances_before(self, v: int, sharpness: float, with_data: bool) -> Matrix:
+        """Each variable's chance of preceding `v`."""
+        ranks = np.argsort(self.orders(sharpness, with_data).draws, axis=2)
+        return (ranks < ranks[:, :, [v]]).mean(axis=(0, 1))
+
+    def log_factors(self) -> tuple[float, float]:
+        """At the usual sharpness, and at that in dispute."""
+        usual, in_dispute = self._trust
+        steps = np.append(in_dispute * _STEPS_TO_DISPUTE, np.linspace(in_dispute, usual, 4)[1:])
+        upward, downward = self._annealed(0.0), self._annealed(usual)
+
+        def gaps(group: int, rng: np.random.Generator) -> Matrix:
+            up, down = (
+                self._mean_losses(path, start, False, rng) - self._mean_losses(path, start, True, rng)
+                for path, start in ((steps, upward[group]), (steps[::-1], downward[group]))
+            )
+            return (up + down[::-1]) / 2
+
+        gap, first = np.mean(self._in_groups(gaps), axis=0), slice(len(_STEPS_TO_DISPUTE))
+        return float(np.trapezoid(gap, steps)), float(np.trapezoid(gap[first], steps[first]))
+
+    def _mean_losses(self, path: Matrix, start: Indices, with_data: bool, rng: np.random.Generator) -> Matrix:
+        order, losses = start.copy(), np.zeros(len(path))
+        for step, sharpness in enumerate(path):
+            sweep = self._sweep(sharpness, with_data)
+            sweep(order, _DRAWS_AT_A_STEP, rng)
+            for _ in range(_DRAWS_AT_A_STEP):
+                sweep(order, 2, rng)
+                losses[step] += loss(self._problem.answers, order) / _DRAWS_AT_A_STEP
+        return losses
+
+    def _sweep(self, sharpness: float, with_data: bool) -> Sweep:
+        if with_data:
+            return partial(self._likelihood.sweep, self._problem.scaled(sharpness), 1.0)
+        return partial(chains.weighted, self._problem.margins, sharpness)
+
+    @cached_property
+    def _likelihood(self) -> Likelihood:
+        score, n = self._score, len(self._problem.names)
+        assert score is not None
+        blankets = [score.forward(v, np.ones(n, dtype=bool), likelihood.CANDIDATES, worthwhile=False) for v in range(n)]
+        found = Likelihood.of(score, blankets)
+        for _ in range(_ROUNDS):
+            orders = self._in_groups(partial(self._of_each_kind, found), 2)
+            found = Likelihood.of(score, likelihood.candidates(score, blankets, orders))
+        return found
+
+    def _of_each_kind(self, found: Likelihood, kind: int, rng: np.random.Generator) -> Indices:
+        """With the answers and without, so that the candidates do not favour the orders that agree with them."""
+        return self._best(found, (self._trust.in_dispute, 0.0)[kind], _ANNEALINGS, rng)
+
+    def _annealed(self, sharpness: float) -> list[Indices]:
+        """A start for each group."""
+        if sharpness not in self._starts:
+            found = self._likelihood
+            self._starts[sharpness] = self._in_groups(lambda _, rng: self._best(found, sharpness, _ANNEALINGS, rng))
+        return self._starts[sharpness]
+
+    def _best(self, found: Likelihood, sharpness: float, annealings: int, rng: np.random.Generator) -> Indices:
+        orders: list[Indices] = []
+        while len(orders) < annealings and not (orders and self._deadline.passed):
+            orders.append(order := self._scattered(rng))
+            for power in _POWERS:
+                found.sweep(self._problem.scaled(sharpness * np.sqrt(power)), power, order, _SWEEPS_AT_EACH, rng)
+        return max(orders, key=lambda order: found.of_order(order) - sharpness * loss(self._problem.answers, order))
+
+    def _scattered(self, rng: np.random.Generator) -> Indices:
+        """Any order that the knowledge allows."""
+        margins = self._problem.margins
+        return first_guess(np.where(np.isinf(margins), margins, rng.normal(size=margins.shape)))
+
+    def _in_groups(self, job: Callable[[int, np.random.Generator], Result], count: int = _GROUPS) -> list[Result]:
+        return in_threads(lambda group: job(group, np.random.default_rng([self._seed, group])), range(count))
