@@ -13,8 +13,10 @@ import pytest
 import causalorder as co
 from causalorder.discovery.search import insertion
 from causalorder.orders import BestOrders
+from causalorder.orders.likelihood import Likelihood
 from causalorder.orders.limits import Limits
 from causalorder.orders.margins import Problem
+from causalorder.scoring.parents import ParentScore
 from causalorder.simulate import random_dag, simulate
 
 ROOT = Path(__file__).parents[1]
@@ -42,7 +44,9 @@ def results():
             for table in (data, data > 0, with_blanks, data.mask(np.eye(100, 4) > 0))
         ),
     ]
-    return [best.to_dict(), *([str(edge) for edge in fit.causal_graph_.edges] for fit in fits)]
+    tables = Likelihood.of(ParentScore.of(data, list(data)), [np.delete(np.arange(4), v) for v in range(4)])
+    tables.sweep(np.zeros((4, 4)), 0.1, order := np.arange(4), 20, np.random.default_rng(0))
+    return [best.to_dict(), order.tolist(), *([str(edge) for edge in fit.causal_graph_.edges] for fit in fits)]
 
 
 def plain_results():

@@ -43,7 +43,14 @@ def _table(labelled, columns, **options):
         print(f"| {label} | {len(group)} | {figures} |", flush=True)
 
 
-_KNOWN = [("covers", "mean"), ("true covers", "mean"), ("width", "median"), ("true width", "median"), ("error", "mean"), ("error", "median")]
+_KNOWN = [
+    ("covers", "mean"),
+    ("true covers", "mean"),
+    ("width", "median"),
+    ("true width", "median"),
+    ("error", "mean"),
+    ("error", "median"),
+]
 
 
 def simulated(seed):

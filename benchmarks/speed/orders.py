@@ -144,6 +144,22 @@ def _commands() -> Iterator[Row]:
             yield Row("`causalorder compare`", f"{n} variables", command("compare", graph, graph, repeats=3))
 
 
+def with_data(variables, count):
+    from benchmarks.accuracy.headline_studies import simulated
+    from causalorder import plausible_orders
+
+    small, study = simulated(18, 0, rows=200), simulated(variables, 0, rows=count)
+    plausible_orders(small.scores, data=small.data).precedence()
+    return lambda: len(plausible_orders(study.scores, data=study.data).predecessor_sets(study.treatment))
+
+
+def _with_data():
+    for variables, count in ((16, 2000), (50, 2000), (50, 1_000_000), (200, 2000)):
+        yield Row(
+            "Plausible orders with data", f"{variables} variables, {count:,} rows", timed(with_data, variables, count)
+        )
+
+
 def rows() -> Iterator[Row]:
     """Every timing of the order engine."""
     igraph = {"igraph, one order": (igraph_one,)}
@@ -174,4 +190,5 @@ def rows() -> Iterator[Row]:
             small,
             growth=timed(feature, name, 10 * n).seconds / small.seconds if grows else None,
         )
+    yield from _with_data()
     yield from _commands()

@@ -44,11 +44,11 @@ def test_the_data_overrule_the_scores_and_say_where(units):
     assert not co.OrderSearch(preferring("A", "B", "C"), text_weight=100).fit(collider()).overruled_
 
 
-def test_scores_that_no_ranking_explains_count_for_less():
+def test_scores_that_cycle_count_for_less():
     data = simulate(random_dag(12), 100).data
     random = pd.DataFrame(np.random.default_rng(0).random((12, 12)), data.columns, data.columns)
     weights = [co.OrderSearch(scores).fit(data).text_weight_ for scores in (preferring(*data.columns), random)]
-    assert weights == [2, 0.5]
+    assert weights[0] == 2 and weights[1] < 0.5
 
 
 def test_a_curve_is_found_and_directed_where_a_line_sees_nothing():

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from itertools import permutations
 
 import causaldata
 import numpy as np
@@ -51,16 +50,15 @@ def test_three_different_answers_from_the_mpdag(mediated):
     assert cycle.mpdag is None and "cycle" in cycle.reasons["mpdag"]
 
 
-def test_the_headline_weights_every_order_by_its_score():
+def test_the_headline_weights_the_orders_with_the_treatment_first_as_plausible_orders_do():
     data, names = study(), list("abgty")
     scores = pd.DataFrame(np.random.default_rng(0).uniform(0, 0.3, (5, 5)), index=names, columns=names)
     analysis = analysis_of(data, best=optimal_orders(scores))
-    sharpness, weights, estimates = plausible_orders(scores).sharpness, [], []
-    for order in permutations(names):
-        weights.append(np.exp(sharpness * np.triu(scores.loc[list(order), list(order)], 1).sum()))
-        estimates.append(effect_of(data, order, errors="robust").estimate)
-    assert analysis.estimate == approx(np.average(estimates, weights=weights))
-    assert analysis.to_dict() == analysis_of(data, scores=scores.iloc[::-1]).to_dict()
+    shares = plausible_orders(scores, data=data).given("t", "y").predecessor_sets("t")
+    estimates = [effect_of(data, [*before, "t", "y"]).estimate for before in shares]
+    assert analysis.estimate == approx(np.average(estimates, weights=list(shares.values())))
+    assert analysis.interval == effect_of(data, plausible_orders(scores, data=data)).interval
+    assert analysis.inclusion.to_dict() == approx({v: sum(w for s, w in shares.items() if v in s) for v in "abg"})
 
 
 def test_all_answers_share_their_rows(mediated):

@@ -11,7 +11,7 @@ import causalorder as co
 from causalorder.orders import PlausibleOrders
 from causalorder.orders.limits import Limits
 from causalorder.orders.margins import Problem
-from causalorder.runtime.deadline import Deadline
+from causalorder.scoring.trust import Trust
 from tests.orders import oracle
 
 
@@ -37,7 +37,7 @@ def test_the_sampler_agrees_with_the_exact_sum():
     scores = oracle.frame(rng.random((14, 14)))
     knowledge = oracle.random_knowledge(rng, scores.index)
     exact = co.plausible_orders(scores, knowledge, sharpness=3)
-    sampled = PlausibleOrders(Problem.of(scores, knowledge), 3, Deadline(), Limits(exactly_weighted=5))
+    sampled = PlausibleOrders(Problem.of(scores, knowledge), Trust(3, 3), None, None, 0, Limits(exactly_weighted=5))
     assert (sampled.exact, sampled.converged, exact.sampling_error) == (False, True, 0)
     assert np.abs(sampled.precedence() - exact.precedence()).max().max() < 3 * sampled.sampling_error < 0.15
     assert not sampled.precedence().to_numpy().T[knowledge.precedence(sampled.names)].any()

@@ -47,6 +47,9 @@ class Learner(HoldsGraph, Displayable, BaseEstimator):
     _reads_missing_cells: ClassVar[bool] = False
     """Otherwise rows with a missing cell are dropped before `_learn`."""
 
+    _is_resample = False
+    """True in the copies that `bootstrap` fits, which need not check their own arrows by resampling."""
+
     knowledge: Knowledge | None
     column_types: ColumnTypes
 
@@ -165,5 +168,7 @@ class Learner(HoldsGraph, Displayable, BaseEstimator):
 
 
 def _refitted(learner: Learner, knowledge: Knowledge, resample: DataTable) -> tuple[CausalGraph, bool]:
-    fitted = copy(learner).fit_table(resample, knowledge)
+    fitted = copy(learner)
+    fitted._is_resample = True
+    fitted.fit_table(resample, knowledge)
     return fitted.causal_graph_, fitted.timed_out_

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,29 +17,32 @@ from causalorder.data.table import DataTable
 from causalorder.discovery.learner import Learner
 from causalorder.discovery.search.directions import (
     DECISIVE,
+    by_shape,
     cells,
     decided_by_data,
     decided_by_scores,
-    turned_to_scores,
+    directed,
+    near,
 )
 from causalorder.discovery.search.exact import is_small, search_exactly
 from causalorder.discovery.search.found import Found
 from causalorder.discovery.search.insertion import search_by_insertion
-from causalorder.discovery.search.ranks import columns_to_rank, flexible_columns
+from causalorder.discovery.search.misfit import FITS_PLAINLY, MISFITS, fits
+from causalorder.discovery.search.reading import Reading
+from causalorder.discovery.search.stability import unstable
 from causalorder.errors import InputError
 from causalorder.graphs.graph import REQUIRED, CausalGraph, Edge
-from causalorder.graphs.meek import cpdag
 from causalorder.numerics.arrays import Flags, Floats
 from causalorder.orders.margins import Problem
 from causalorder.runtime.arguments import checked_number, seconds_allowed
 from causalorder.runtime.check import Check
 from causalorder.runtime.deadline import Deadline
-from causalorder.scoring.continuous import shape_credit
 from causalorder.scoring.data import Score
-from causalorder.scoring.features import Features, by_rank, most_features, sample_of
+from causalorder.scoring.features import most_features
 
-_FEWEST_ROWS_FOR_CURVES = 50  # fewer cannot show a curve or the shape of noise
-_ROWS_THAT_NEED_A_PILOT = 100_000  # ten times the sample, from where the pilot saves more than it costs
+_MISFIT_PER_ROW = 0.02
+"""Near a variable that misfits, each row adds this much to the scores' weight, as it does to what misfit can gain."""
+_TRIES_IN_A_RESAMPLE = 5  # enough to leave the starting order for a neighbouring one that fits better
 
 
 @dataclass(frozen=True)
@@ -67,9 +71,8 @@ class OrderSearch(Learner):
         scores: Pair scores, which also choose the columns to use. The data can overrule them.
         knowledge: Binds the result. The data cannot overrule it, but a note says where they disagree.
         linear: Assume straight lines and Gaussian noise. This is several times faster.
-        text_weight: The log likelihood that one unit of pair score is worth. By default 2, or 40 / variables if that is
-            less, falling to a quarter of that for scores that fit a ranking no better than random ones. Scores whose
-            margins exceed 1 are first scaled down to that.
+        text_weight: The log likelihood that one unit of pair score is worth. By default it is the trust that plausible
+            orders put in answers that data dispute. Scores whose margins exceed 1 are first scaled down to that.
         penalty: Multiplies BIC's penalty. More gives fewer edges.
         effort: Multiplies the number of vain attempts to leave a local optimum after which an inexact search stops.
         column_types: "continuous" or "discrete", by name or for all columns. The rest are inferred.
@@ -82,6 +85,8 @@ class OrderSearch(Learner):
         text_weight_: The weight that the scores had.
         curved_: The ``(cause, effect)`` pairs that were fitted by a spline.
         ranked_: The columns that were read by rank, because they are skewed or have outliers or a floor.
+        misfit_: The columns whose noise depends on their parents. Near them the data do not overrule the scores.
+        withheld_: The best graph's arrows that are shown undirected, because they rest on misfit or on chance.
         exact_: Whether every order was considered.
         timed_out_: Whether the time limit cut the search short.
 
@@ -129,6 +134,8 @@ class OrderSearch(Learner):
             "text_weight": self.text_weight_,
             "curved": [list(pair) for pair in self.curved_],
             "ranked": list(self.ranked_),
+            "misfit": list(self.misfit_),
+            "withheld": [list(pair) for pair in self.withheld_],
             "exact": self.exact_,
             "timed_out": self.timed_out_,
         }
@@ -145,20 +152,44 @@ class OrderSearch(Learner):
         preferred, margins = self._margins(knowledge, len(names))
         precedence, allowed = knowledge.precedence(names), knowledge.allowed_edges(names)
         required = knowledge.required_edges(names)
-        score = self._score(table, knowledge, deadline)
+        penalty = checked_number("penalty", self.penalty, 0, 1e6, inclusive=False)
+        if not isinstance(self.linear, bool | np.bool_):
+            raise InputError(f"linear must be True or False, not {self.linear!r}.")
+        reading = Reading.of(table, knowledge, penalty, deadline, linear=self.linear)
+        score = reading.score()
 
-        found = search_exactly(score, precedence, margins, deadline) if is_small(score) else None
-        self.exact_ = found is not None
-        found = found or search_by_insertion(score, precedence, margins, tries=tries, deadline=deadline, seed=seed)
-        dag, order = score.dag(found.terms), found.order
-        by_data = final = decided_by_data(score, dag, allowed)
-        # Between unlike columns, one direction fits better by mere misfit, which must not outweigh the scores.
-        kind = table.discrete + 2 * np.isin(names, self.ranked_)
-        if (turnable := dag & by_data.T & (margins < 0) & (kind != kind[:, None])).any():
-            dag, order = turned_to_scores(dag, order, turnable)
-        if margins.any():
-            final = cpdag(dag, by_data & ~decided_by_scores(dag, margins).T)
+        def search(margins: Floats) -> tuple[Found, Floats]:
+            found = search_exactly(score, precedence, margins, deadline) if is_small(score) else None
+            self.exact_ = found is not None
+            found = found or search_by_insertion(score, precedence, margins, tries=tries, deadline=deadline, seed=seed)
+            return found, fits(score.model, found.terms)
 
+        found, p_values = search(margins)
+        misfit = p_values < MISFITS
+        doubted = near(score.dag(found.terms), misfit)
+        if found.finished and (doubted & score.dag(found.terms) & (margins < 0)).any():
+            margins = np.where(doubted, margins * (1 + _MISFIT_PER_ROW * table.n_rows), margins)
+            found, p_values = search(margins)
+            misfit |= p_values < MISFITS
+        dag, order, by_data, final = directed(score, found, allowed, margins, reading.kinds)
+
+        def graph_of(resample: DataTable) -> Flags:
+            again = reading.score(resample)
+            moved = search_by_insertion(
+                again, precedence, margins, tries=_TRIES_IN_A_RESAMPLE, deadline=deadline, seed=seed, start=order
+            )
+            return directed(again, moved, allowed, margins, reading.kinds).graph
+
+        claimed = final & ~final.T & allowed.T & ~(decided_by_scores(dag, margins) & (margins >= 0))
+        unearned = (margins < 0) & (near(dag, misfit) | (p_values < FITS_PLAINLY))
+        withheld = claimed & (by_shape(score, found, misfit) | unearned)
+        if not (self.linear or self._is_resample):
+            withheld |= unstable(claimed & ~withheld, reading.table, graph_of, seed, deadline)
+        final = final | withheld.T
+
+        self.ranked_ = reading.ranked
+        self.misfit_ = tuple(compress(names, misfit))
+        self.withheld_ = tuple((names[a], names[b]) for a, b in cells(withheld))
         size = len(names)
         self.order_ = tuple(names[i] for i in order.tolist())
         self.timed_out_ = not found.finished
@@ -191,37 +222,14 @@ class OrderSearch(Learner):
         self.text_weight_ = checked_number("text_weight", weight, 0, 1e6)
         return preferred, 2 * self.text_weight_ * scaled
 
-    def _score(self, table: DataTable, knowledge: Knowledge, deadline: Deadline) -> Score:
-        penalty = checked_number("penalty", self.penalty, 0, 1e6, inclusive=False)
-        if not isinstance(self.linear, bool | np.bool_):
-            raise InputError(f"linear must be True or False, not {self.linear!r}.")
-        names = table.names
-        edges = knowledge.required_edges(names), ~Knowledge(forbidden=knowledge.forbidden).allowed_edges(names)
-        shapes = np.zeros(len(names), dtype=bool)
-        self.ranked_: tuple[str, ...] = ()
-        sample = table
-        if not (self.linear or table.n_rows < _FEWEST_ROWS_FOR_CURVES or table.discrete.all()):
-            sample = sample_of(table)
-            self.ranked_ = tuple(columns_to_rank(sample, deadline))
-            shapes = flexible_columns(table, self.ranked_)
-            if self.ranked_:
-                sample = sample_of(table := by_rank(table, self.ranked_))
-        curved = set(np.flatnonzero(shapes).tolist())
-        if curved and table.n_rows > _ROWS_THAT_NEED_A_PILOT:
-            # Splines of every column on every row would cost some fifty covariances, so a sample says which are needed.
-            pilot = Score.of(sample, Features.of(sample, sample, curved), *edges, penalty, shapes=shapes)
-            no_scores = np.zeros((len(names), len(names)))
-            terms = search_by_insertion(pilot, knowledge.precedence(names), no_scores, tries=0, deadline=deadline).terms
-            curved = set(pilot.model.owners[len(names) :][terms[:, len(names) :].any(axis=0)].tolist())
-            shapes &= bool(curved) or any(shape_credit(pilot.model, *family) for family in enumerate(terms))
-        mixed = table.discrete.any() and not table.discrete.all()
-        features = Features.of(table, sample, curved) if shapes.any() or mixed else Features.linear(table)
-        return Score.of(table, features, *edges, penalty, shapes=shapes)
-
     def _add_checks(self, table: DataTable, score: Score, found: Found) -> None:
         if self.overruled_:
             arrows = [(arrow.cause, arrow.effect) for arrow in self.overruled_]
             self.checks_.append(Check("scores overruled", about={"arrows": arrows}))
+        if self.misfit_:
+            self.checks_.append(Check("columns/misfit", about={"columns": self.misfit_}))
+        if self.withheld_:
+            self.checks_.append(Check("arrows withheld", figures={"arrows": len(self.withheld_)}))
         if self.ranked_:
             self.checks_.append(Check("columns/by rank", about={"columns": self.ranked_}))
         if self.timed_out_:

@@ -16,8 +16,10 @@ import numpy as np
 
 from causalorder.data.schema import Schema
 from causalorder.data.table import DataTable
+from causalorder.errors import InputError
 from causalorder.numerics.arrays import Flags, Floats, Indices
 from causalorder.numerics.subsets import residual_log_determinants, subset_sums
+from causalorder.runtime.names import require_known
 from causalorder.scoring.features import Features, by_rank, edge_price, most_features, sample_of
 
 _MOST_LEVELS = 20
@@ -40,7 +42,9 @@ class ParentScore:
     def of(cls, data: Any, names: Sequence[str]) -> ParentScore | None:
         """The score of those of `names` that the data have. None if they could not tell any orders apart."""
         schema = Schema.of(data)
-        if len(measured := [name for name in names if name in schema.names]) < 3:
+        if set(names).isdisjoint(schema.names):
+            require_known(names, schema.names, "The variable", "the data")
+        if len(measured := [name for name in names if name in schema.frame and _is_usable(schema, name)]) < 3:
             return None
         table = _mostly_complete(DataTable.of(schema, columns=measured))
         if table.n_rows < _FEWEST_ROWS:
@@ -106,6 +110,14 @@ class ParentScore:
         """Of each variable as a parent, in BIC's units."""
         widths = self.widths
         return widths[child] * widths * math.log(self.n_rows) + edge_price(int(np.count_nonzero(widths)))
+
+
+def _is_usable(schema: Schema, name: str) -> bool:
+    """A faulty column is taken as unmeasured. An estimate that needs it says what is wrong."""
+    try:
+        return not np.isinf(schema[name].numbers).any()
+    except InputError:
+        return False
 
 
 def _mostly_complete(table: DataTable) -> DataTable:

@@ -23,12 +23,16 @@ STRENGTH = 14.5
 """Chosen on gpt-4.1-nano's recorded answers, and on simulated ones for real cohorts."""
 _IN_DISPUTE = 2.0
 """The log odds of a typical answer when data speak against some: models reverse about one true edge in eight."""
+_STEEPNESS = 4
+"""Beside data those odds fall this much faster with doubt, so that answers at random buy no false edges."""
+_MOST_DECISIVE = 20
+"""A variable's further answers are on pairs too far apart in the order to bear on its place."""
 _LEAST_SPAN = 0.25
 """Keeps a model that says No to everything from being stretched into certainty."""
 _LEAST_TRUST = 0.05
 """Even answers that cycle like coin flips, or go against what is known, break ties."""
-_PRIOR_TRIANGLES = 15
-"""Transitive triangles that are imagined beside the real ones, since a few cycles prove little."""
+_PRIOR_TRIANGLES = 4
+"""Transitive triangles of decisive answers that are imagined beside the real ones, since a few cycles prove little."""
 _PRIOR_PAIRS, _USUALLY_RIGHT = 10, 0.88
 """Settled pairs that are imagined beside the real ones, and the share of them that a model gets right."""
 _MOST_AGREEMENT = 1.5
@@ -54,10 +58,10 @@ class Trust(NamedTuple):
         usual = _usual(margins)
         scaled = margins / usual
         decisive = (scaled**2).sum(axis=1)
-        k = max(decisive @ decisive / decisive.sum(), 1.0) if margins.any() else 1.0
+        k = np.clip(decisive @ decisive / decisive.sum(), 1, _MOST_DECISIVE) if margins.any() else 1.0
         doubts = max(_coherence(scaled) * _agreement(scaled[known]), _LEAST_TRUST)
         sharpness = float(STRENGTH * doubts / (span * np.cbrt(k)))
-        return cls(sharpness, min(sharpness, _IN_DISPUTE * min(doubts, 1) / usual))
+        return cls(sharpness, min(sharpness, _IN_DISPUTE * max(min(doubts, 1) ** _STEEPNESS, _LEAST_TRUST) / usual))
 
 
 def typical(margins: Floats) -> float:

@@ -1,9 +1,13 @@
 """Which arrows of the best graph are really decided, and by what. The search itself must point every edge some way."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from causalorder.discovery.search.found import Found
 from causalorder.graphs.meek import cpdag
 from causalorder.numerics.arrays import Flags, Floats, Indices
+from causalorder.scoring.continuous import shape_credit
 from causalorder.scoring.data import Score
 
 DECISIVE = 10.0
@@ -13,6 +17,43 @@ DECISIVE = 10.0
 def cells(matrix: Flags) -> list[list[int]]:
     """The row and column of each True cell."""
     return np.argwhere(matrix).tolist()
+
+
+class Directed(NamedTuple):
+    """The best DAG and an order of it; its arrows that the data decide; and those that the scores decide too."""
+
+    dag: Flags
+    order: Indices
+    by_data: Flags
+    graph: Flags
+
+
+def directed(score: Score, found: Found, allowed: Flags, margins: Floats, kinds: Indices) -> Directed:
+    """`kinds` tells apart categories, ranks and amounts."""
+    dag, order = score.dag(found.terms), found.order
+    by_data = graph = decided_by_data(score, dag, allowed)
+    # Between unlike columns, one direction fits better by mere misfit, which must not outweigh the scores.
+    if (turnable := dag & by_data.T & (margins < 0) & (kinds != kinds[:, None])).any():
+        dag, order = turned_to_scores(dag, order, turnable)
+    if margins.any():
+        graph = cpdag(dag, by_data & ~decided_by_scores(dag, margins).T)
+    return Directed(dag, order, by_data, graph)
+
+
+def near(dag: Flags, marked: Flags) -> Flags:
+    """The pairs in which either is `marked` or joined to a variable that is."""
+    close = marked | (dag | dag.T)[marked].any(axis=0)
+    return close | close[:, None]
+
+
+def by_shape(score: Score, found: Found, misfit: Flags) -> Flags:
+    """The pairs with a `misfit` variable at one end, and at either end one whose curves or noise were scored."""
+    size = len(misfit)
+    shaped = np.asarray(found.terms[:, size:].any(axis=1))
+    shaped[score.model.owners[size:][found.terms[:, size:].any(axis=0)]] = True
+    for child in np.flatnonzero(~shaped & score.model.shapes).tolist() if misfit.any() else ():
+        shaped[child] = shape_credit(score.model, child, found.terms[child]) > 0
+    return (misfit | misfit[:, None]) & (shaped | shaped[:, None])
 
 
 def decided_by_data(score: Score, dag: Flags, allowed: Flags) -> Flags:

@@ -11,13 +11,13 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
+from causalorder.data.row_order import order_by_ranks
 from causalorder.data.schema import Schema
 from causalorder.data.table import DataTable
 from causalorder.effects.adjustment import AdjustmentSets
 from causalorder.effects.design.missing_codes import refuse_missing_codes
 from causalorder.effects.design.rows import (
     not_worth_their_blanks,
-    order_by_ranks,
     repeated,
     selection_checks,
     usable_rows,

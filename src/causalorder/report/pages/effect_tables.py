@@ -11,13 +11,16 @@ from causalorder.effects import Effect
 from causalorder.report import figures
 from causalorder.report.blocks import Block, Picture, Table, first_of
 from causalorder.report.wording.effects import POPULATIONS, measure_label, subgroup_label
-from causalorder.report.wording.numbers import figure, joined
+from causalorder.report.wording.numbers import figure, joined, percent
+from causalorder.runtime.names import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 _MOST_TERMS = 15  # a third of a page; the worst balanced come first
+_CERTAIN = 0.01  # so little weight cannot move an end of the interval
+_MOST_NAMES = 40  # a few lines
 _POINTS_PRINTED = 6  # enough to see the shape
 _ESTIMATORS = {
     "crude": "Crude (unadjusted)",
@@ -25,6 +28,20 @@ _ESTIMATORS = {
     "ipw": "Inverse probability weighting",
     "auto": "Default",
 }
+
+
+def inclusion(effect: Effect) -> Block:
+    """Each variable's chance of being adjusted for, with the certain ones together. One set needs no such table."""
+    if effect.n_sets == 1:
+        return ""
+    shares = effect.inclusion.drop(list(effect.design.sample.unmeasured), errors="ignore")
+    always, never = shares.index[shares > 1 - _CERTAIN], shares.index[shares < _CERTAIN]
+    rows = [(str(name), percent(share)) for name, share in shares.drop([*always, *never]).items()]
+    if len(always):
+        rows.insert(0, (listed(always, _MOST_NAMES), percent(float(shares[always].min()))))
+    if len(never):
+        rows.append((listed(never, _MOST_NAMES), percent(float(shares[never].max()))))
+    return Table("What is adjusted for", ["Variable", "Weight of the sets that hold it"], "tn", rows)
 
 
 def subgroups(effect: Effect) -> Table:

@@ -62,7 +62,13 @@ class EffectView(View):
 
     def part(self) -> Part:
         """The effect's share of a page."""
-        blocks: list[Block] = [self._estimand(), self._picture(), self._answers_table(), self._about_answers()]
+        blocks: list[Block] = [
+            self._estimand(),
+            tables.inclusion(self.effect),
+            self._picture(),
+            self._answers_table(),
+            self._about_answers(),
+        ]
         if self._labels != [self._members(row["adjustment"]) for row in self._drawn_sets]:
             sets = self._sets_table("The adjustment sets that are drawn", self.shown)
             members = [row[:3] for row in sets.rows if row[0]]  # the plot has the estimates
@@ -87,6 +93,7 @@ class EffectView(View):
             effect.headline,
             self._estimand(),
             self._estimator(),
+            tables.inclusion(effect),
             self._answers_table(),
             self._about_answers(),
         ]
@@ -156,12 +163,15 @@ class EffectView(View):
             names = self.sets[0]["adjustment"]
             adjusted = f"adjusting for {listed(names, len(names))}" if names else "without adjustment"
             return [f"{opening}, {adjusted}.", self._estimator(), "The 95% interval assumes no unmeasured confounding."]
+        presupposed = ""
+        if effect.source.source in ("plausible orders", "allowed orders") and not effect.is_assumed:
+            presupposed = f", and that {effect.treatment} precedes {effect.outcome}"
         drawn = ", of which a weighted draw was fitted" if any(one.draw_error for one in effect.summaries) else ""
         return [
             f"{opening}, once for each adjustment set from {effect.over} ({effect.n_sets:,} in all{drawn}).",
             self._estimator(),
             "The interval is the central 95% of the weighted mixture of the sets' sampling distributions, and assumes "
-            "no unmeasured confounding.",
+            f"no unmeasured confounding{presupposed}.",
         ]
 
     def settings(self) -> Settings:

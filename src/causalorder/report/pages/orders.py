@@ -226,6 +226,11 @@ class OrdersView(View):
             how = "summed exactly" if self.doubt.exact else "sampled by Markov chains"
             weight = f"exp({self.doubt.sharpness:.3g} \u00d7 score)"
             lines.append(f"For the plausible orders, each allowed order was weighted by {weight}, and {how}.")
+            if (factor := self.doubt.log_bayes_factor) is not None:
+                lines.append(
+                    "Those weights were mixed with ones that also count the likelihood of a sparse linear graph on the "
+                    f"data's normal scores, by the Bayes factor for their agreement (its logarithm was {factor:.1f})."
+                )
         return lines
 
     def settings(self) -> Settings:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from causalorder.effects.measures import TAIL
 from causalorder.report.wording.numbers import figure, joined, percent
 from causalorder.runtime.audience import phrase
 from causalorder.runtime.check import Check
@@ -174,12 +175,12 @@ def answer(given: Answer) -> str:
 def printed_effect(effect: Effect) -> str:
     """An effect as Python prints it."""
     size = f"{counted(effect.n_sets, 'adjustment set')}, {effect.rows_used:,} rows."
-    return "\n".join([headline(effect), *_tables(effect), size, *_warnings(effect.checks)])
+    return "\n".join([headline(effect), *_adjusted_for(effect), *_tables(effect), size, *_warnings(effect.checks)])
 
 
 def printed_analysis(analysis: EffectAnalysis) -> str:
     """An analysis as Python prints it."""
-    lines = [headline(analysis.headline), *_tables(analysis.headline)]
+    lines = [headline(analysis.headline), *_adjusted_for(analysis.headline), *_tables(analysis.headline)]
     lines += [headline(effect, beside=True) for effect in list(analysis.answers.values())[1:]]
     lines += analysis.reasons.values()
     return "\n".join([*lines, *map(question, analysis.questions[:1]), *_warnings(analysis.checks)])
@@ -190,6 +191,15 @@ def printed_study(study: Study) -> str:
     effect = [] if study.effect is None else [headline(study.effect.headline)]
     graph = [] if study.graph is None else [study.graph.summary()]
     return "\n".join([*effect, study.orders.summary(), *graph, *study.notes, *study.scores.provenance.get("notes", ())])
+
+
+def _adjusted_for(effect: Effect) -> list[str]:
+    """The variables with enough weight to move an end of the interval."""
+    shares = effect.inclusion
+    names = [
+        name if share > 1 - TAIL else f"{name} ({percent(share)})" for name, share in shares[shares >= TAIL].items()
+    ]
+    return [f"Adjusted for {listed(map(str, names), most=20)}."] if names else []
 
 
 def _tables(effect: Effect) -> list[str]:

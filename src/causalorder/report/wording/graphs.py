@@ -59,6 +59,14 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
         f"The column {c.about['column']!r} was set aside as {c.about['as']}; declare its type to use it."
     ),
     "columns/without scores": lambda c: f"Columns without scores were not used: {listed(c.about['columns'])}.",
+    "columns/misfit": lambda c: (
+        f"The noise of {listed(c.about['columns'])} depends on the causes, against the search's model. Near there, "
+        "curves and the shape of noise direct no edge, and the data overrule no score."
+    ),
+    "arrows withheld": lambda c: (
+        f"Shown undirected, because the direction rests on misfit or does not survive resampling: "
+        f"{counted(int(c.figures['arrows']), 'edge')}."
+    ),
     "columns/by rank": lambda c: (
         f"Read by rank, since their values are far from Gaussian: {listed(c.about['columns'])}."
     ),

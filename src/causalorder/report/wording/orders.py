@@ -5,6 +5,7 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from causalorder.report.wording.numbers import percent
 from causalorder.runtime.names import listed
 
 if TYPE_CHECKING:
@@ -32,7 +33,10 @@ def plausible_orders(orders: PlausibleOrders) -> str:
         how = f"sampled, with a standard error of at most {orders.sampling_error:.3f} on each share"
     else:
         how = f"sampled, but the chains did not agree, so shares may be off by more than {orders.sampling_error:.2f}"
-    return f"All orders, weighted by their fit to the answers (sharpness {orders.sharpness:.3g}), {how}."
+    data = (
+        "" if orders.log_bayes_factor is None else f" and, in {percent(orders.data_share)} of the weight, to the data"
+    )
+    return f"All orders, weighted by their fit to the answers (sharpness {orders.sharpness:.3g}){data}, {how}."
 
 
 def identification(found: Identification) -> str:
