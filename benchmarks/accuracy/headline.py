@@ -12,8 +12,6 @@ from joblib import Parallel, delayed
 from benchmarks.accuracy import headline_studies as studies
 from causalorder import analyse_effect, estimate_effect
 
-COHORTS = ["nhefs_weight", "pension", "lalonde", "rotterdam", "birth_weight", "jobs"]
-
 
 def measured(study, estimator="regression", **options):
     """The headline beside the answer under the true order. On real data that answer stands for the truth."""
@@ -71,9 +69,10 @@ def nonlinear(seed):
 
 
 def cohorts(seed):
-    names = [*COHORTS, "nhefs_wide", *studies.OTHER_COHORTS]
+    names = [*studies.COHORT_NAMES, "nhefs_wide", *studies.OTHER_COHORTS]
     labelled = [(name, studies.cohort(name, seed + k)) for name in names for k in range(10)]
-    labelled += [(model, studies.cohort(name, model)) for model in ("smollm2-1.7b", "smollm3-3b") for name in COHORTS]
+    for model in ("smollm2-1.7b", "smollm3-3b"):
+        labelled += [(model, studies.cohort(name, model)) for name in studies.COHORT_NAMES]
     both = ("mean", "max")
     _table(labelled, [("covers", "mean"), *((name, how) for name in ("standard errors", "ratio") for how in both)])
 

@@ -14,6 +14,7 @@ from causalorder.numerics.bitsets import transitive_closure
 from causalorder.simulate import random_dag, simulate
 
 STUDIES, COHORTS = PUBLIC_DATA / "studies", PUBLIC_DATA / "cohorts"
+COHORT_NAMES = ["nhefs_weight", "pension", "lalonde", "rotterdam", "birth_weight", "jobs"]
 _STAGES = {"before": 0, "treatment": 1, "after": 2, "outcome": 3}
 _WIDE_BEFORE = """sex age race education marital school ht wt71 smokeintensity smokeyrs asthma bronch tb hf hbp
 pepticulcer colitis hepatitis chroniccough hayfever diabetes polio tumor nervousbreak alcoholfreq exercise active

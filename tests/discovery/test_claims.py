@@ -6,7 +6,7 @@ import pytest
 
 import causalorder as co
 from benchmarks.accuracy import headline_studies as studies
-from causalorder import io
+from benchmarks.accuracy import misfit
 from causalorder.simulate import random_dag, simulate
 
 RIGHT = pd.DataFrame(np.where(np.triu(np.ones((3, 3)), 1), 0.9, 0.1), list("abc"), list("abc"))
@@ -50,10 +50,27 @@ def test_arrows_that_chance_decided_are_withheld():
 
 def test_pooled_conditions_direct_nothing_that_comes_back_reversed(public_data):
     learner = co.OrderSearch()
-    shares = learner.bootstrap(io.read_table(public_data / "tables" / "sachs.2005.continuous.txt"), 6).direction
+    data, truth = misfit.sachs(public_data)
+    shares = learner.bootstrap(data, 12).direction
     arrows = [(edge.cause, edge.effect) for edge in learner.causal_graph_.edges if edge.directed]
     assert all(shares.loc[a, b] >= shares.loc[b, a] for a, b in arrows)
-    assert len(learner.misfit_) > 5 and "rests on misfit" in " ".join(learner.notes_)
+    assert len(learner.misfit_) > 5 and "read by rank, since curves misfit" in " ".join(learner.notes_)
+    assert co.metrics.shd(learner, truth).mean < co.metrics.shd(co.PC().fit(data), truth).mean + 1
+
+
+@pytest.mark.parametrize("kind", ["unequal noise", "counts"])
+def test_a_model_that_misfits_buys_no_false_edges(kind):
+    by_pc, by_search = misfit.errors(misfit.simulated(kind, 1500, seed) for seed in range(4))
+    assert by_search < by_pc
+
+
+def test_a_u_shape_and_a_required_edge_survive_reading_by_rank():
+    rng = np.random.default_rng(0)
+    data = misfit.simulated("unequal noise", 3000, 0)[0].assign(dose=rng.normal(size=3000), idle=rng.normal(size=3000))
+    data["risk"] = rng.normal(data["dose"].abs(), 0.7)
+    learner = co.OrderSearch(knowledge=co.Knowledge(required=[("idle", name) for name in data.columns[:10]])).fit(data)
+    assert set(learner.ranked_) == set(data) and learner.adjacency_matrix_.loc["dose", "risk"]
+    assert learner.adjacency_matrix_.loc["idle"].sum() == 10
 
 
 def test_wealth_does_not_cause_age(public_data):

@@ -203,7 +203,7 @@ def test_a_bent_scale_directs_no_edge_and_overrules_no_score(bend):
         data = simulate([co.Edge("A", "B", weight=0.8), co.Edge("B", "C", weight=0.8)], 2000, random_state=seed).data
         data["C"] = bend(data["C"])
         alone, joint_search = co.OrderSearch().fit(data), co.OrderSearch(scores).fit(data)
-        assert (list(map(str, alone.causal_graph_.edges)), alone.ranked_) == (["A -- B", "B -- C"], ("C",))
+        assert list(map(str, alone.causal_graph_.edges)) == ["A -- B", "B -- C"] and "C" in alone.ranked_
         assert list(map(str, joint_search.causal_graph_.edges)) == ["A -> B", "B -> C"]
 
 

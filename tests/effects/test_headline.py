@@ -82,7 +82,7 @@ def test_data_narrow_noisy_answers():
     assert with_data < 0.75 * without
 
 
-@pytest.mark.parametrize("name", [*headline.COHORTS, "nhefs_wide"])
+@pytest.mark.parametrize("name", [*studies.COHORT_NAMES, "nhefs_wide"])
 def test_real_tables_do_not_mislead_good_answers(public_data, name):
     found = pd.DataFrame(headline.measured(studies.cohort(name, seed)) for seed in range(3)).median()
     assert found["standard errors"] < 0.25 and found["ratio"] < 1.25

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -15,6 +16,7 @@ from causalorder.answers.knowledge import Knowledge
 from causalorder.answers.scores import PairScores
 from causalorder.data.table import DataTable
 from causalorder.discovery.learner import Learner
+from causalorder.discovery.search import plain
 from causalorder.discovery.search.directions import (
     DECISIVE,
     by_shape,
@@ -24,16 +26,16 @@ from causalorder.discovery.search.directions import (
     directed,
     near,
 )
-from causalorder.discovery.search.exact import is_small, search_exactly
+from causalorder.discovery.search.fit import Fit
 from causalorder.discovery.search.found import Found
 from causalorder.discovery.search.insertion import search_by_insertion
-from causalorder.discovery.search.misfit import FITS_PLAINLY, MISFITS, fits
+from causalorder.discovery.search.misfit import FITS_PLAINLY
 from causalorder.discovery.search.reading import Reading
 from causalorder.discovery.search.stability import unstable
 from causalorder.errors import InputError
 from causalorder.graphs.graph import REQUIRED, CausalGraph, Edge
 from causalorder.numerics.arrays import Flags, Floats
-from causalorder.orders.margins import Problem
+from causalorder.orders.margins import Problem, ahead
 from causalorder.runtime.arguments import checked_number, seconds_allowed
 from causalorder.runtime.check import Check
 from causalorder.runtime.deadline import Deadline
@@ -84,7 +86,8 @@ class OrderSearch(Learner):
         overruled_: The arrows that go against the scores, largest margin first.
         text_weight_: The weight that the scores had.
         curved_: The ``(cause, effect)`` pairs that were fitted by a spline.
-        ranked_: The columns that were read by rank, because they are skewed or have outliers or a floor.
+        ranked_: The columns that were read by rank, because they are skewed or have outliers or a floor; all
+            continuous ones, if the model misfits.
         misfit_: The columns whose noise depends on their parents. Near them the data do not overrule the scores.
         withheld_: The best graph's arrows that are shown undirected, because they rest on misfit or on chance.
         exact_: Whether every order was considered.
@@ -156,54 +159,53 @@ class OrderSearch(Learner):
         if not isinstance(self.linear, bool | np.bool_):
             raise InputError(f"linear must be True or False, not {self.linear!r}.")
         reading = Reading.of(table, knowledge, penalty, deadline, linear=self.linear)
-        score = reading.score()
-
-        def search(margins: Floats) -> tuple[Found, Floats]:
-            found = search_exactly(score, precedence, margins, deadline) if is_small(score) else None
-            self.exact_ = found is not None
-            found = found or search_by_insertion(score, precedence, margins, tries=tries, deadline=deadline, seed=seed)
-            return found, fits(score.model, found.terms)
-
-        found, p_values = search(margins)
-        misfit = p_values < MISFITS
-        doubted = near(score.dag(found.terms), misfit)
-        if found.finished and (doubted & score.dag(found.terms) & (margins < 0)).any():
+        search = partial(Fit.of, precedence=precedence, tries=tries, deadline=deadline, seed=seed)
+        fit = first = search(reading, margins)
+        if plain.is_widespread(first) and reading.shapes.any():
+            by_rank = search(reading.plain(), margins)
+            fit = by_rank if plain.is_enough(by_rank, first) else first
+        misfit = fit.misfit
+        doubted = near(fit.dag, misfit)
+        if fit.found.finished and (doubted & fit.dag & (margins < 0)).any():
             margins = np.where(doubted, margins * (1 + _MISFIT_PER_ROW * table.n_rows), margins)
-            found, p_values = search(margins)
-            misfit |= p_values < MISFITS
-        dag, order, by_data, final = directed(score, found, allowed, margins, reading.kinds)
+            fit = search(fit.reading, margins)
+            misfit |= fit.misfit
+        dag, order, by_data, final = directed(fit.score, fit.found, allowed, margins, fit.reading.kinds)
 
         def graph_of(resample: DataTable) -> Flags:
-            again = reading.score(resample)
+            again = fit.reading.score(resample)
             moved = search_by_insertion(
                 again, precedence, margins, tries=_TRIES_IN_A_RESAMPLE, deadline=deadline, seed=seed, start=order
             )
-            return directed(again, moved, allowed, margins, reading.kinds).graph
+            return directed(again, moved, allowed, margins, fit.reading.kinds).graph
 
+        if plain.is_widespread(fit) and not fit.reading.shapes.any():
+            dropped = plain.separable(fit, deadline) & ~(required | required.T)
+            dag, final = dag & ~dropped, final & ~dropped
         claimed = final & ~final.T & allowed.T & ~(decided_by_scores(dag, margins) & (margins >= 0))
-        unearned = (margins < 0) & (near(dag, misfit) | (p_values < FITS_PLAINLY))
-        withheld = claimed & (by_shape(score, found, misfit) | unearned)
+        unearned = (margins < 0) & (near(dag, misfit) | (fit.p_values < FITS_PLAINLY))
+        withheld = claimed & (by_shape(fit.score, fit.found, misfit) | unearned)
         if not (self.linear or self._is_resample):
-            withheld |= unstable(claimed & ~withheld, reading.table, graph_of, seed, deadline)
+            withheld |= unstable(claimed & ~withheld, fit.reading.table, graph_of, seed, deadline)
         final = final | withheld.T
+        if fit.reading is not reading:
+            missed = plain.bends(first) & ahead(order) & allowed & ~dag
+            dag, final = dag | missed, final | missed | (missed & allowed.T & (margins <= 0)).T
 
-        self.ranked_ = reading.ranked
-        self.misfit_ = tuple(compress(names, misfit))
+        self.ranked_ = fit.reading.ranked
+        self.misfit_ = tuple(compress(names, misfit | first.misfit))
         self.withheld_ = tuple((names[a], names[b]) for a, b in cells(withheld))
-        size = len(names)
         self.order_ = tuple(names[i] for i in order.tolist())
-        self.timed_out_ = not found.finished
-        curves = np.argwhere(found.terms[:, size:])
-        parents = score.model.owners[size:]
-        self.curved_ = tuple(sorted((names[parents[t]], names[c]) for c, t in curves if dag[parents[t], c]))
+        self.exact_, self.timed_out_ = fit.exact, not fit.found.finished
+        self.curved_ = tuple((names[a], names[b]) for a, b in cells(fit.curves & dag))
         against = [
             Overruled(names[a], names[b], float(preferred[b, a]), "data and other scores" if by_data[b, a] else "data")
             for a, b in cells(final & ~final.T & (preferred < 0) & allowed.T)
         ]
         self.overruled_ = tuple(sorted(against, key=lambda arrow: -arrow.margin))
-        self._add_checks(table, score, found)
-        if precedence.any() and found.finished:
-            self._compare_with_knowledge(names, score, found, precedence, required, deadline)
+        self._add_checks(table, fit, fell_back=fit.reading is not reading)
+        if precedence.any() and fit.found.finished:
+            self._compare_with_knowledge(names, fit.score, fit.found, precedence, required, deadline)
         edges = [
             Edge(names[a], names[b], "undirected" if final[b, a] else "directed", note=note)
             for a, b in cells(dag)
@@ -222,7 +224,7 @@ class OrderSearch(Learner):
         self.text_weight_ = checked_number("text_weight", weight, 0, 1e6)
         return preferred, 2 * self.text_weight_ * scaled
 
-    def _add_checks(self, table: DataTable, score: Score, found: Found) -> None:
+    def _add_checks(self, table: DataTable, fit: Fit, *, fell_back: bool) -> None:
         if self.overruled_:
             arrows = [(arrow.cause, arrow.effect) for arrow in self.overruled_]
             self.checks_.append(Check("scores overruled", about={"arrows": arrows}))
@@ -230,12 +232,14 @@ class OrderSearch(Learner):
             self.checks_.append(Check("columns/misfit", about={"columns": self.misfit_}))
         if self.withheld_:
             self.checks_.append(Check("arrows withheld", figures={"arrows": len(self.withheld_)}))
-        if self.ranked_:
+        if fell_back:
+            self.checks_.append(Check("columns/all by rank"))
+        elif self.ranked_:
             self.checks_.append(Check("columns/by rank", about={"columns": self.ranked_}))
         if self.timed_out_:
             self.checks_.append(Check("time/search", True, {"seconds": seconds_allowed(self.time_limit)}))
         most = most_features(table.n_rows)
-        if table.n_rows <= len(table.names) or (found.terms @ np.diff(score.model.starts)).max() >= most:
+        if table.n_rows <= len(table.names) or (fit.found.terms @ np.diff(fit.score.model.starts)).max() >= most:
             self.checks_.append(Check("few rows/search", figures={"rows": table.n_rows, "coefficients": most}))
 
     def _compare_with_knowledge(

@@ -59,9 +59,7 @@ def _explained(table: DataTable, ranked: Collection[str], deadline: Deadline) ->
     features = Features.of(table, table, np.flatnonzero(flexible).tolist())
     score = Score.of(table, features, nothing, nothing, 1.0, shapes=flexible)
     found = search_by_insertion(score, nothing, np.zeros(nothing.shape), tries=0, deadline=deadline)
-    return sum(score.cost_with_parents(child, nothing[0]) for child in range(len(nothing))) - found.cost, score.dag(
-        found.terms
-    )
+    return found.explained(score), score.dag(found.terms)
 
 
 def _jarque_bera(column: Floats) -> float:

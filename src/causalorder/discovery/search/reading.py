@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -59,6 +60,13 @@ class Reading:
         curved = frozenset(pilot.model.owners[size:][terms[:, size:].any(axis=0)].tolist())
         is_shaped = bool(curved) or any(shape_credit(pilot.model, *family) for family in enumerate(terms))
         return replace(reading, curved=curved, shapes=shapes & is_shaped)
+
+    def plain(self) -> Reading:
+        """Every amount by rank, and so with straight lines and Gaussian noise."""
+        amounts = tuple(compress(self.table.names, ~self.table.discrete))
+        table = by_rank(self.table, [name for name in amounts if name not in self.ranked])
+        no_shapes = np.zeros_like(self.shapes)
+        return replace(self, table=table, sample=sample_of(table), ranked=amounts, shapes=no_shapes, curved=frozenset())
 
     @property
     def kinds(self) -> Indices:

@@ -70,6 +70,10 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
     "columns/by rank": lambda c: (
         f"Read by rank, since their values are far from Gaussian: {listed(c.about['columns'])}."
     ),
+    "columns/all by rank": lambda c: (
+        "Every amount was read by rank, since curves misfit and explain little more. An edge at a column that misfits "
+        "is kept only if no few neighbours make its ends independent."
+    ),
     "columns/as amounts": lambda c: (
         f"The values of {listed(c.about['columns'])} were read as amounts, not as categories."
     ),
