@@ -71,6 +71,8 @@ def nonlinear(seed):
 def cohorts(seed):
     names = [*studies.COHORT_NAMES, "nhefs_wide", *studies.OTHER_COHORTS]
     labelled = [(name, studies.cohort(name, seed + k)) for name in names for k in range(10)]
+    for name in studies.COHORT_NAMES:
+        labelled += [("with a block", studies.with_block(studies.cohort(name, seed + k), 15, k)) for k in range(3)]
     for model in ("smollm2-1.7b", "smollm3-3b"):
         labelled += [(model, studies.cohort(name, model)) for name in studies.COHORT_NAMES]
     both = ("mean", "max")

@@ -96,6 +96,18 @@ def with_unrelated(study, count, seed):
     )
 
 
+def with_block(study, count, seed):
+    """With more columns that cause only each other, in a way that the data show and the answers have right."""
+    rng, block = np.random.default_rng(seed), {}
+    for k in range(count):
+        causes = list(block.values())[-2:] if k % 2 == 0 else []
+        block[f"block {k:02}"] = 0.8 * sum(causes) + rng.normal(size=len(study.data))
+    names = [*study.scores.index, *block]
+    scores = study.scores.reindex(index=names, columns=names, fill_value=0.0)
+    scores.loc[list(block), list(block)] = np.triu(np.ones((count, count)), 1)
+    return study._replace(data=study.data.assign(**block), scores=scores)
+
+
 def cohort(name, answers):
     """A real table. `answers` is a recorded model, or the seed of simulated ones that are nearly always right."""
     if name == "nhefs_wide":

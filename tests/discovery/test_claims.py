@@ -7,6 +7,7 @@ import pytest
 import causalorder as co
 from benchmarks.accuracy import headline_studies as studies
 from benchmarks.accuracy import misfit
+from causalorder.graphs.adjustment import possible_parents
 from causalorder.simulate import random_dag, simulate
 
 RIGHT = pd.DataFrame(np.where(np.triu(np.ones((3, 3)), 1), 0.9, 0.1), list("abc"), list("abc"))
@@ -71,6 +72,25 @@ def test_a_u_shape_and_a_required_edge_survive_reading_by_rank():
     learner = co.OrderSearch(knowledge=co.Knowledge(required=[("idle", name) for name in data.columns[:10]])).fit(data)
     assert set(learner.ranked_) == set(data) and learner.adjacency_matrix_.loc["dose", "risk"]
     assert learner.adjacency_matrix_.loc["idle"].sum() == 10
+
+
+@pytest.mark.parametrize("seed", [19, 32])
+def test_a_withheld_arrow_leaves_the_best_graphs_parents_possible(seed):
+    learner = co.OrderSearch().fit(misfit.simulated("unequal noise", 1500, seed, variables=6)[0])
+    graph = learner.causal_graph_
+    assert learner.withheld_ and sum(edge.note == "withheld" for edge in graph.edges) == len(learner.withheld_)
+    for _, effect in learner.withheld_:
+        parents = {a for a, b in learner.withheld_ if b == effect}
+        assert any(parents <= possible for possible in possible_parents(graph, effect, ""))
+
+
+def test_scores_turn_no_path_against_the_knowledge():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=2000)
+    b = rng.logistic(size=2000) < 2 * a
+    data = {"a": a, "b": b, "c": rng.normal(b)}
+    learner = co.OrderSearch(RIGHT.T, co.Knowledge(before=[("a", "c")]), text_weight=0.01).fit(data)
+    assert learner.order_.index("a") < learner.order_.index("c")
 
 
 def test_wealth_does_not_cause_age(public_data):

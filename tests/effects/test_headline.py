@@ -84,8 +84,27 @@ def test_data_narrow_noisy_answers():
 
 @pytest.mark.parametrize("name", [*studies.COHORT_NAMES, "nhefs_wide"])
 def test_real_tables_do_not_mislead_good_answers(public_data, name):
-    found = pd.DataFrame(headline.measured(studies.cohort(name, seed)) for seed in range(3)).median()
-    assert found["standard errors"] < 0.25 and found["ratio"] < 1.25
+    found = pd.DataFrame(headline.measured(studies.cohort(name, seed)) for seed in range(3))
+    assert found["standard errors"].max() < 1
+    assert found["standard errors"].median() < 0.25 and found["ratio"].median() < 1.25
+
+
+def test_agreement_elsewhere_buys_no_belief_in_the_data(public_data):
+    study = studies.with_block(studies.cohort("pension", 0), 15, 0)
+    assert plausible_orders(study.scores, data=study.data).data_share > 0.9
+    assert headline.measured(study)["standard errors"] < 1
+
+
+def test_stray_votes_on_unrelated_variables_do_not_widen(data):
+    study = studies.Study(data, 0.6 * perfect(NAMES), "exercise", "pressure", ["age"])
+    widths = [headline.measured(one)["width"] for one in (study, studies.with_unrelated(study, 40, 0))]
+    assert widths[1] < 1.15 * widths[0]
+
+
+def test_the_output_tells_what_was_known_from_what_was_assumed_or_unread(data):
+    sites = data.assign(site=[f"site {k % 25}" for k in range(len(data))])
+    analysis = analyse_effect(sites, scores=0.3 * perfect(["site", *NAMES]), **QUESTION)
+    assert not analysis.orders.knowledge and "Only the answers place site" in repr(analysis)
 
 
 def test_frequency_weights_count_for_the_orders_too(data):

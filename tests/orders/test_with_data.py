@@ -1,6 +1,7 @@
 """Orders weighted by answers and data, against a plain sum over all permutations and parent sets."""
 
 import math
+import time
 from functools import cache
 from itertools import combinations, permutations
 
@@ -19,6 +20,7 @@ from causalorder.orders import PlausibleOrders, default_sharpness
 from causalorder.orders.limits import Limits
 from causalorder.orders.margins import Problem
 from causalorder.scoring.parents import ParentScore
+from causalorder.scoring.trust import Trust
 from causalorder.simulate import random_dag, simulate
 from tests.orders import oracle
 
@@ -79,6 +81,30 @@ def test_the_sampler_agrees_with_the_exact_sum(seed):
     assert sampled.log_bayes_factor == approx(exact.log_bayes_factor, abs=1)
     assert sampled.precedence().to_numpy() == approx(exact.precedence().to_numpy(), abs=0.07)
     assert all(order.index(study.treatment) < order.index(study.outcome) for order in sampled.sample(50))
+
+
+def test_the_sampled_factor_holds_at_a_great_sharpness():
+    study = studies.simulated(12, 0)
+    problem = Problem.of(study.scores, None)
+    arguments = problem, Trust(50, 50), ParentScore.of(study.data, problem.names), None, 0
+    exact, sampled = PlausibleOrders(*arguments), PlausibleOrders(*arguments, Limits(exactly_weighted_with_data=0))
+    assert sampled.log_bayes_factor == approx(exact.log_bayes_factor, abs=2)
+
+
+def test_time_between_readings_is_not_charged(monkeypatch):
+    study = studies.simulated(18, 0)
+    prompt, idle = (co.plausible_orders(study.scores, data=study.data, time_limit=600) for _ in range(2))
+    expected, clock = prompt.precedence(), time.monotonic
+    assert idle.data_share == prompt.data_share
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + 3600)
+    assert idle.precedence().equals(expected)
+
+
+def test_the_name_of_a_category_does_not_choose_the_rows_that_are_read():
+    study = studies.simulated(6, 0, rows=30_000)
+    data = study.data.assign(X1=pd.cut(study.data.X1, [-99, -1, 0.3, 99], labels=list("abc")).astype(str))
+    first, second = (co.plausible_orders(study.scores, data=one) for one in (data, data.replace("a", "z")))
+    assert first.precedence().to_numpy() == approx(second.precedence().to_numpy(), abs=1e-6)
 
 
 def test_chains_in_different_modes_say_so():

@@ -5,46 +5,34 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
 from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causalorder.answers.knowledge import Knowledge
+from causalorder.answers.knowledge import Knowledge, Pair
 from causalorder.answers.scores import PairScores
 from causalorder.data.table import DataTable
 from causalorder.discovery.learner import Learner
-from causalorder.discovery.search import plain
+from causalorder.discovery.search.claims import Choice, Claims, Search
 from causalorder.discovery.search.directions import (
     DECISIVE,
-    by_shape,
+    Rules,
     cells,
     decided_by_data,
-    decided_by_scores,
-    directed,
-    near,
 )
 from causalorder.discovery.search.fit import Fit
-from causalorder.discovery.search.found import Found
 from causalorder.discovery.search.insertion import search_by_insertion
-from causalorder.discovery.search.misfit import FITS_PLAINLY
 from causalorder.discovery.search.reading import Reading
-from causalorder.discovery.search.stability import unstable
 from causalorder.errors import InputError
-from causalorder.graphs.graph import REQUIRED, CausalGraph, Edge
+from causalorder.graphs.graph import REQUIRED, WITHHELD, CausalGraph, Edge
 from causalorder.numerics.arrays import Flags, Floats
-from causalorder.orders.margins import Problem, ahead
+from causalorder.orders.margins import Problem
 from causalorder.runtime.arguments import checked_number, seconds_allowed
 from causalorder.runtime.check import Check
 from causalorder.runtime.deadline import Deadline
-from causalorder.scoring.data import Score
 from causalorder.scoring.features import most_features
-
-_MISFIT_PER_ROW = 0.02
-"""Near a variable that misfits, each row adds this much to the scores' weight, as it does to what misfit can gain."""
-_TRIES_IN_A_RESAMPLE = 5  # enough to leave the starting order for a neighbouring one that fits better
 
 
 @dataclass(frozen=True)
@@ -153,65 +141,38 @@ class OrderSearch(Learner):
         tries = math.ceil(checked_number("effort", self.effort, 0, 1e6) * max(len(names), 60) / 2)
         seed = int(checked_number("random_state", self.random_state, 0, 2**64))
         preferred, margins = self._margins(knowledge, len(names))
-        precedence, allowed = knowledge.precedence(names), knowledge.allowed_edges(names)
-        required = knowledge.required_edges(names)
+        rules = Rules(knowledge.precedence(names), knowledge.allowed_edges(names), knowledge.required_edges(names))
         penalty = checked_number("penalty", self.penalty, 0, 1e6, inclusive=False)
         if not isinstance(self.linear, bool | np.bool_):
             raise InputError(f"linear must be True or False, not {self.linear!r}.")
-        reading = Reading.of(table, knowledge, penalty, deadline, linear=self.linear)
-        search = partial(Fit.of, precedence=precedence, tries=tries, deadline=deadline, seed=seed)
-        fit = first = search(reading, margins)
-        if plain.is_widespread(first) and reading.shapes.any():
-            by_rank = search(reading.plain(), margins)
-            fit = by_rank if plain.is_enough(by_rank, first) else first
-        misfit = fit.misfit
-        doubted = near(fit.dag, misfit)
-        if fit.found.finished and (doubted & fit.dag & (margins < 0)).any():
-            margins = np.where(doubted, margins * (1 + _MISFIT_PER_ROW * table.n_rows), margins)
-            fit = search(fit.reading, margins)
-            misfit |= fit.misfit
-        dag, order, by_data, final = directed(fit.score, fit.found, allowed, margins, fit.reading.kinds)
-
-        def graph_of(resample: DataTable) -> Flags:
-            again = fit.reading.score(resample)
-            moved = search_by_insertion(
-                again, precedence, margins, tries=_TRIES_IN_A_RESAMPLE, deadline=deadline, seed=seed, start=order
-            )
-            return directed(again, moved, allowed, margins, fit.reading.kinds).graph
-
-        if plain.is_widespread(fit) and not fit.reading.shapes.any():
-            dropped = plain.separable(fit, deadline) & ~(required | required.T)
-            dag, final = dag & ~dropped, final & ~dropped
-        claimed = final & ~final.T & allowed.T & ~(decided_by_scores(dag, margins) & (margins >= 0))
-        unearned = (margins < 0) & (near(dag, misfit) | (fit.p_values < FITS_PLAINLY))
-        withheld = claimed & (by_shape(fit.score, fit.found, misfit) | unearned)
-        if not (self.linear or self._is_resample):
-            withheld |= unstable(claimed & ~withheld, fit.reading.table, graph_of, seed, deadline)
-        final = final | withheld.T
-        if fit.reading is not reading:
-            missed = plain.bends(first) & ahead(order) & allowed & ~dag
-            dag, final = dag | missed, final | missed | (missed & allowed.T & (margins <= 0)).T
-
-        self.ranked_ = fit.reading.ranked
-        self.misfit_ = tuple(compress(names, misfit | first.misfit))
-        self.withheld_ = tuple((names[a], names[b]) for a, b in cells(withheld))
-        self.order_ = tuple(names[i] for i in order.tolist())
-        self.exact_, self.timed_out_ = fit.exact, not fit.found.finished
-        self.curved_ = tuple((names[a], names[b]) for a, b in cells(fit.curves & dag))
-        against = [
-            Overruled(names[a], names[b], float(preferred[b, a]), "data and other scores" if by_data[b, a] else "data")
-            for a, b in cells(final & ~final.T & (preferred < 0) & allowed.T)
-        ]
-        self.overruled_ = tuple(sorted(against, key=lambda arrow: -arrow.margin))
-        self._add_checks(table, fit, fell_back=fit.reading is not reading)
-        if precedence.any() and fit.found.finished:
-            self._compare_with_knowledge(names, fit.score, fit.found, precedence, required, deadline)
+        search = Search(rules, tries, deadline, seed)
+        choice = search.choose(Reading.of(table, knowledge, penalty, deadline, linear=self.linear), margins)
+        claims = search.claims(choice, resample=not (self.linear or self._is_resample))
+        self.timed_out_ = deadline.passed or not choice.fit.found.finished
+        self._record(names, choice, claims, np.where(rules.allowed.T, preferred, 0))
+        self._add_checks(table, choice, claims)
+        if rules.precedence.any() and not self.timed_out_:
+            self._compare_with_knowledge(names, choice.fit, rules, deadline)
         edges = [
-            Edge(names[a], names[b], "undirected" if final[b, a] else "directed", note=note)
-            for a, b in cells(dag)
-            for note in [REQUIRED if required[a, b] else None]
+            Edge(names[a], names[b], "undirected" if claims.graph[b, a] else "directed", note=note)
+            for a, b in cells(claims.dag)
+            for note in [REQUIRED if rules.required[a, b] else WITHHELD if claims.withheld[a, b] else None]
         ]
         return CausalGraph(names, edges)
+
+    def _record(self, names: Sequence[str], choice: Choice, claims: Claims, preferred: Floats) -> None:
+        """Set the results. `preferred` are the scores' margins on the pairs that the knowledge leaves open."""
+        self.ranked_, self.exact_ = choice.fit.reading.ranked, choice.fit.exact
+        self.misfit_ = tuple(compress(names, choice.misfit | (choice.given_up or choice.fit).misfit))
+        self.withheld_ = _pairs(names, claims.withheld)
+        self.curved_ = _pairs(names, choice.fit.curves & claims.dag)
+        self.order_ = tuple(names[i] for i in claims.order.tolist())
+        against = [
+            Overruled(names[a], names[b], float(-preferred[a, b]), by)
+            for a, b in cells(claims.graph & ~claims.graph.T & (preferred < 0))
+            for by in ["data and other scores" if claims.by_data[b, a] else "data"]
+        ]
+        self.overruled_ = tuple(sorted(against, key=lambda arrow: -arrow.margin))
 
     def _margins(self, knowledge: Knowledge, size: int) -> tuple[Floats, Floats]:
         """By how much the scores prefer row before column: in their own units, and in BIC's."""
@@ -224,15 +185,18 @@ class OrderSearch(Learner):
         self.text_weight_ = checked_number("text_weight", weight, 0, 1e6)
         return preferred, 2 * self.text_weight_ * scaled
 
-    def _add_checks(self, table: DataTable, fit: Fit, *, fell_back: bool) -> None:
+    def _add_checks(self, table: DataTable, choice: Choice, claims: Claims) -> None:
+        fit = choice.fit
         if self.overruled_:
             arrows = [(arrow.cause, arrow.effect) for arrow in self.overruled_]
             self.checks_.append(Check("scores overruled", about={"arrows": arrows}))
         if self.misfit_:
             self.checks_.append(Check("columns/misfit", about={"columns": self.misfit_}))
         if self.withheld_:
-            self.checks_.append(Check("arrows withheld", figures={"arrows": len(self.withheld_)}))
-        if fell_back:
+            self.checks_.append(Check("arrows withheld", about={"arrows": self.withheld_}))
+        if dropped := _pairs(table.names, claims.dropped):
+            self.checks_.append(Check("edges dropped", about={"edges": dropped}))
+        if choice.given_up is not None:
             self.checks_.append(Check("columns/all by rank"))
         elif self.ranked_:
             self.checks_.append(Check("columns/by rank", about={"columns": self.ranked_}))
@@ -242,14 +206,15 @@ class OrderSearch(Learner):
         if table.n_rows <= len(table.names) or (fit.found.terms @ np.diff(fit.score.model.starts)).max() >= most:
             self.checks_.append(Check("few rows/search", figures={"rows": table.n_rows, "coefficients": most}))
 
-    def _compare_with_knowledge(
-        self, names: Sequence[str], score: Score, found: Found, precedence: Flags, required: Flags, deadline: Deadline
-    ) -> None:
+    def _compare_with_knowledge(self, names: Sequence[str], fit: Fit, rules: Rules, deadline: Deadline) -> None:
         """Note the arrows that the data would draw against the knowledge's orderings, were they free to."""
-        no_scores = np.zeros(precedence.shape)
-        free = search_by_insertion(score, required, no_scores, tries=0, deadline=deadline, start=found.order)
+        score, found, no_scores = fit.score, fit.found, np.zeros(rules.required.shape)
+        free = search_by_insertion(score, rules.required, no_scores, tries=0, deadline=deadline, start=found.order)
         if free.finished and free.cost < found.cost - DECISIVE / 5:
-            graph = decided_by_data(score, score.dag(free.terms), ~required.T)
-            if backwards := cells(graph & ~graph.T & precedence.T):
-                arrows = [(names[a], names[b]) for a, b in backwards]
+            graph = decided_by_data(score, score.dag(free.terms), ~rules.required.T)
+            if arrows := _pairs(names, graph & ~graph.T & rules.precedence.T):
                 self.checks_.append(Check("knowledge/against the fit", about={"arrows": arrows}))
+
+
+def _pairs(names: Sequence[str], matrix: Flags) -> tuple[Pair, ...]:
+    return tuple((names[a], names[b]) for a, b in cells(matrix))

@@ -88,12 +88,11 @@ class AdjustmentSets:
             checks += _against_the_question(orders, treatment, outcome)
             orders = orders.given(treatment, outcome)
             disputes = orders.disputes(treatment)
-            if orders.log_bayes_factor is not None:
-                checks.append(
-                    Check("source/data", figures={"share": orders.data_share, "log_factor": orders.log_bayes_factor})
-                )
         before, shares, error = orders.predecessor_table(treatment)
         sets = cls._from_table(names, before, shares, treatment, outcome, source)
+        if isinstance(orders, PlausibleOrders) and orders.log_bayes_factor is not None and len(sets.weights) > 1:
+            figures = {"share": orders.data_share, "log_factor": orders.log_bayes_factor}
+            checks.append(Check("source/data", figures=figures, about={"unread": orders.unread}))
         return replace(sets, checks=(*checks, *_doubts_about_orders(orders, error)), disputes=tuple(disputes))
 
     @classmethod
@@ -198,10 +197,7 @@ def _holding(names: Collection[str], treatment: str, outcome: str, where: str) -
 
 def _against_the_question(orders: PlausibleOrders, treatment: str, outcome: str) -> Iterator[Check]:
     """How strongly the answers put the outcome first, unless the knowledge settles that."""
-    if (
-        orders.given(treatment, outcome) is not orders
-        and (share := orders.chance_by_answers(outcome, treatment)) >= TAIL
-    ):
+    if not orders.settles(treatment, outcome) and (share := orders.chance_by_answers(outcome, treatment)) >= TAIL:
         about = {"treatment": treatment, "outcome": outcome}
         yield Check("source/outcome first", share > _AGAINST_THE_QUESTION, {"share": share}, about)
 

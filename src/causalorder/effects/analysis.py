@@ -304,6 +304,6 @@ def _allowed_orders(knowledge: Knowledge, columns: Sequence[str], treatment: str
     for name in lookalikes(names, columns):
         require_known([name], set(columns) - set(names), "The knowledge's variable", "the data")
     known = checked_knowledge(knowledge, names, "the data")
-    if not known.precedence([outcome, treatment])[0, 1]:
+    if not known.precedence([outcome, treatment]).any():
         known |= Knowledge(before=[(treatment, outcome)])
     return knowledge_orders(names, known)

@@ -8,7 +8,7 @@ DAGs are never listed.
 from collections import defaultdict
 
 from causalorder.errors import InputError
-from causalorder.graphs.graph import CausalGraph, Edge
+from causalorder.graphs.graph import WITHHELD, CausalGraph, Edge
 from causalorder.numerics.bitsets import members, reached
 
 MOST_PARENT_SETS = 100_000
@@ -39,10 +39,12 @@ def possible_parents(graph: CausalGraph, treatment: str, outcome: str) -> list[f
     # An open neighbour that is an ancestor must be a parent, and one that is a descendant cannot be.
     found = [frozenset(causes[treatment] | (certain & open_edges.keys()))]
     free = [name for name in open_edges if name not in certain and treatment not in ancestry[name]]
+    # Only an edge that is undirected for want of a collider says that there is none.
+    exempt = {name for name, edge in open_edges.items() if edge.kind != "undirected" or edge.note == WITHHELD}
     for name in sorted(free, key=lambda name: (len(ancestry[name]), name)):
         needed = ancestry[name] & open_edges.keys() - {name}
-        exempt = open_edges[name].kind != "undirected"
-        found += [parents | {name} for parents in found if needed <= parents and (exempt or parents <= touching[name])]
+        joins = (parents for parents in found if name in exempt or parents - exempt <= touching[name])
+        found += [parents | {name} for parents in joins if needed <= parents]
         if len(found) > MOST_PARENT_SETS:
             raise InputError(
                 f"The graph leaves over {MOST_PARENT_SETS:,} parent sets for {treatment!r}; "

@@ -18,7 +18,7 @@ from causalorder.runtime.names import checked_names, require_known
 EdgeKind = Literal["directed", "undirected", "bidirected"]
 ARROWS: dict[EdgeKind, str] = {"directed": "->", "undirected": "--", "bidirected": "<->"}
 
-REQUIRED, CONFLICT, UNDECIDABLE = "required", "conflict", "undecidable"
+REQUIRED, CONFLICT, UNDECIDABLE, WITHHELD = "required", "conflict", "undecidable", "withheld"
 """The codes that learners put in `Edge.note`."""
 
 
@@ -26,8 +26,8 @@ REQUIRED, CONFLICT, UNDECIDABLE = "required", "conflict", "undecidable"
 class Edge:
     """One edge. Unless it is directed, `cause` and `effect` are just its two ends, sorted.
 
-    `note` is "required" for the analyst's own edge, "conflict" where tests disagree about the direction, and
-    "undecidable" where the data fit both directions equally well.
+    `note` is "required" for the analyst's own edge, "conflict" where tests disagree about the direction,
+    "undecidable" where the data fit both directions equally well, and "withheld" where a direction was not trusted.
     """
 
     cause: str

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from causalorder.orders.insertion import shuffle
-from causalorder.orders.margins import Indices, Matrix
+from causalorder.orders.margins import Indices, Matrix, typical
 from causalorder.runtime import progress
 from causalorder.runtime.deadline import Deadline
-from causalorder.scoring.trust import typical
 
 Sweep = Callable[[Indices, int, np.random.Generator], object]
 """Moves an order in place for about that many steps per variable."""

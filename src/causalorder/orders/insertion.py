@@ -6,10 +6,9 @@ distribution ``exp(beta * score)`` unchanged and is reversible. An infinite marg
 
 import numpy as np
 
-from causalorder.orders.margins import Indices, Matrix, loss
+from causalorder.orders.margins import Indices, Matrix, loss, typical
 from causalorder.runtime.compiled import kernel
 from causalorder.runtime.deadline import Deadline
-from causalorder.scoring.trust import typical
 
 _OPERATIONS_PER_CALL = 4_000_000  # keeps Ctrl-C and the time limit prompt
 _NEGLIGIBLE = -30.0  # a log weight this far below the best is never drawn, so its exponential is spared

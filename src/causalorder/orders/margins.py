@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from causalorder.answers.knowledge import Knowledge
 from causalorder.answers.scores import PairScores
 from causalorder.errors import InputError
+from causalorder.numerics.bitsets import transitive_closure
 from causalorder.runtime.names import require_known
 from causalorder.scoring.trust import Trust
 
@@ -63,9 +64,19 @@ class Problem:
         return Trust.of(self.scores.values, self.answers, self.margins == np.inf)
 
     def given(self, early: int, late: int) -> "Problem":
-        """With one more pair settled."""
-        known = self.knowledge | Knowledge(before=[(self.names[early], self.names[late])])
-        return replace(self, knowledge=known, margins=fixed(self.answers, known.precedence(self.names)))
+        """With one more pair assumed, unless it is settled. `knowledge` stays what the analyst gave."""
+        if np.isinf(self.margins[early, late]):
+            return self
+        before = self.margins == np.inf
+        before[early, late] = True
+        return replace(self, margins=fixed(self.answers, transitive_closure(before)))
+
+    def select(self, variables: Indices) -> "Problem":
+        """Among these variables alone, which are in rising order."""
+        scores, cells = self.scores.restricted_to([self.names[v] for v in variables]), np.ix_(variables, variables)
+        return replace(
+            self, scores=scores, values=self.values[cells], answers=self.answers[cells], margins=self.margins[cells]
+        )
 
     def scaled(self, sharpness: float) -> Matrix:
         """The margins times `sharpness`, with the settled pairs still infinite."""
@@ -87,6 +98,12 @@ class Problem:
     def score(self, order: Sequence[int] | Indices) -> float:
         """The sum of ``C[i, j]`` over i before j."""
         return float(self.values[ahead(order)].sum())
+
+
+def typical(margins: Matrix) -> float:
+    """The mean size of the margins that are neither tied nor settled; 1 when there are none."""
+    sizes = margins[(margins > 0) & np.isfinite(margins)]
+    return float(sizes.mean()) if len(sizes) else 1.0
 
 
 def ahead(order: Sequence[int] | Indices) -> NDArray[np.bool_]:

@@ -8,31 +8,33 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from causalorder.answers.knowledge import Knowledge
+from causalorder.errors import InputError
 from causalorder.orders.distribution import OrderDistribution
+from causalorder.orders.exact_sums import ExactSums
 from causalorder.orders.limits import USUAL_LIMITS, Limits
 from causalorder.orders.margins import Indices, Matrix, Problem, Scores
 from causalorder.orders.weighing import Weighing
 from causalorder.orders.weighted import MixedOrders
 from causalorder.runtime.arguments import checked_number, checked_whole, seconds_allowed
-from causalorder.runtime.deadline import Deadline, OutOfBudget
+from causalorder.runtime.deadline import OutOfBudget
 from causalorder.runtime.display import words
 from causalorder.scoring.trust import Trust
 
 if TYPE_CHECKING:
     from causalorder.orders.chains import MixedChains
-    from causalorder.orders.exact_sums import ExactSums
     from causalorder.orders.sampled_sums import SampledSums
     from causalorder.scoring.parents import ParentScore
 
 MOST_VARIABLES_WITH_DATA = 300
 """The sampler takes about its default time limit here. Beyond, the answers alone weigh the orders."""
 _NEGLIGIBLE = 1e-9  # moves no printed digit, and spares most of a million sets
+_NEAREST = 14
+"""The variables that judge the data for a question. Fewer give too little evidence, and each more doubles the time."""
 _CLEAR = 0.8
 """The chance from which the answers can be said to hold a pair one way."""
 
@@ -107,6 +109,7 @@ class PlausibleOrders(OrderDistribution):
         time_limit: float | None,
         seed: int,
         limits: Limits = USUAL_LIMITS,
+        question: tuple[int, ...] = (),
     ) -> None:
         super().__init__(problem)
         self.sharpness = trust.sharpness
@@ -114,6 +117,7 @@ class PlausibleOrders(OrderDistribution):
             limits.exactly_weighted if score is None else limits.exactly_weighted_with_data
         )
         self._trust, self._score, self._time_limit, self._seed, self._limits = trust, score, time_limit, seed, limits
+        self._question = question
         self._given: dict[tuple[str, str], PlausibleOrders] = {}
 
     @property
@@ -124,17 +128,29 @@ class PlausibleOrders(OrderDistribution):
     @property
     def data_share(self) -> float:
         """The part of the weight in which the data have a say: near 1 if they agree with the answers, 0 if not."""
-        return 1 - self._weighing.shares[0]
+        return 1 - self._weighing.alone
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """The columns that had no say in the weights: with too many categories or blanks, constant, or faulty."""
+        return () if self._score is None else self._score.unread
+
+    def settles(self, one: str, other: str) -> bool:
+        """Whether the knowledge fixes which of the two comes first."""
+        a, b = self._problem.indices([one, other])
+        return bool(np.isinf(self._problem.margins[a, b]))
 
     def given(self, early: str, late: str) -> PlausibleOrders:
-        """The same weights over the orders with `early` before `late`, unless the knowledge settles that pair."""
+        """The orders with `early` before `late`, as for an effect. Knowledge that settles the pair prevails.
+
+        Whether the data agree with the answers is then judged among the variables nearest to these two.
+        """
         a, b = self._problem.indices([early, late])
-        if np.isinf(self._problem.margins[a, b]):
-            return self
+        if a == b:
+            raise InputError(f"{early!r} cannot precede itself; name two different variables.")
         if (early, late) not in self._given:
-            problem = self._problem.given(a, b)
-            rest = self._trust, self._score, self._time_limit, self._seed, self._limits
-            self._given[early, late] = PlausibleOrders(problem, *rest)
+            rest = self._trust, self._score, self._time_limit, self._seed, self._limits, self._question or (a, b)
+            self._given[early, late] = PlausibleOrders(self._problem.given(a, b), *rest)
         return self._given[early, late]
 
     def chance_by_answers(self, early: str, late: str) -> float:
@@ -147,11 +163,9 @@ class PlausibleOrders(OrderDistribution):
         if self._score is None:
             return []
         [v] = self._problem.indices([name])
-        _, usual, doubted = self._weighing.shares
+        sharpness = self.sharpness if self._weighing.joint > self._weighing.doubted else self._trust.in_dispute
         alone = self._sums.chances_before(v, self.sharpness, False).tolist()
-        joint = self._sums.chances_before(
-            v, self.sharpness if usual > doubted else self._trust.in_dispute, True
-        ).tolist()
+        joint = self._sums.chances_before(v, sharpness, True).tolist()
         earlier = [Dispute(other, name, *chances) for other, *chances in zip(self.names, alone, joint, strict=True)]
         later = [Dispute(name, one.early, 1 - one.by_answers, 1 - one.with_data) for one in earlier]
         return [one for one in earlier + later if one.by_answers >= _CLEAR and one.with_data < 0.5]
@@ -171,22 +185,28 @@ class PlausibleOrders(OrderDistribution):
     @cached_property
     def _sums(self) -> ExactSums | SampledSums:
         if self.exact:
-            from causalorder.orders.exact_sums import ExactSums
-
             return ExactSums(self._problem, self._trust, self._score)
         from causalorder.orders.sampled_sums import SampledSums
 
-        return SampledSums(self._problem, self._trust, self._score, Deadline.after(self._time_limit), self._seed)
+        return SampledSums(self._problem, self._trust, self._score, seconds_allowed(self._time_limit), self._seed)
 
     @cached_property
     def _weighing(self) -> Weighing:
-        return Weighing((1.0, 0.0, 0.0), 0.0) if self._score is None else Weighing.of(*self._sums.log_factors())
+        if self._score is None:
+            return Weighing(alone=1.0, joint=0.0, doubted=0.0, log_factor=0.0)
+        if not self._question:
+            return Weighing.of(*self._sums.log_factors())
+        near = self._score.around(self._question, _NEAREST)
+        return Weighing.of(*ExactSums(self._problem.select(near), self._trust, self._score.select(near)).log_factors())
 
     @cached_property
     def _mixture(self) -> MixedOrders | MixedChains:
-        kinds = (self.sharpness, False), (self.sharpness, True), (self._trust.in_dispute, True)
-        shares = self._weighing.shares
-        return self._sums.mixed(list(filter(None, shares)), list(compress(kinds, shares)))
+        parts = [
+            (self._weighing.alone, (self.sharpness, False)),
+            (self._weighing.joint, (self.sharpness, True)),
+            (self._weighing.doubted, (self._trust.in_dispute, True)),
+        ]
+        return self._sums.mixed([share for share, _ in parts if share], [kind for share, kind in parts if share])
 
     @property
     def _chains(self) -> MixedChains | None:

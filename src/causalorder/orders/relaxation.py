@@ -14,10 +14,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causalorder.orders.margins import Indices, Matrix
+from causalorder.orders.margins import Indices, Matrix, typical
 from causalorder.runtime.compiled import kernel
 from causalorder.runtime.deadline import Deadline
-from causalorder.scoring.trust import typical
 
 _SWEEPS_PER_ROUND = 20  # between two searches for new cycles, which cost about as much
 _OPERATIONS_PER_CALL = 30_000_000  # keeps Ctrl-C and the time limit prompt

@@ -8,7 +8,9 @@ path and half down, since each lags behind it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -17,7 +19,7 @@ import numpy as np
 from causalorder.orders import chains, likelihood
 from causalorder.orders.chains import CHAINS, Chains, MixedChains, Sweep
 from causalorder.orders.likelihood import Likelihood
-from causalorder.orders.margins import Indices, Matrix, Problem, first_guess, loss
+from causalorder.orders.margins import Indices, Matrix, Problem, first_guess, loss, typical
 from causalorder.runtime.deadline import Deadline
 from causalorder.runtime.workers import in_threads
 from causalorder.scoring.parents import ParentScore
@@ -31,8 +33,8 @@ _GROUPS, _ANNEALINGS = 4, 5
 """All five miss that mode about once in thirty."""
 _ROUNDS = 2
 """Of improving the candidates. A third changes almost none."""
-_STEPS_TO_DISPUTE = np.array([0, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
-"""Closer near 0, where the mean score changes fastest."""
+_FIRST_STEP, _STEP_RATIO = 0.02, 1.6
+"""The path starts at these log odds for a typical answer, and grows by ratio: the score changes fastest near 0."""
 _DRAWS_AT_A_STEP = 20
 """With eight walks, this gives the logarithm of the factor to about a nat at 50 variables."""
 _MOST_SWEEPS = 8
@@ -42,10 +44,9 @@ _MOST_SWEEPS = 8
 class SampledSums:
     """Takes some ten thousand sweeps of n^2 steps for each distribution."""
 
-    def __init__(
-        self, problem: Problem, trust: Trust, score: ParentScore | None, deadline: Deadline, seed: int
-    ) -> None:
-        self._problem, self._trust, self._score, self._deadline, self._seed = problem, trust, score, deadline, seed
+    def __init__(self, problem: Problem, trust: Trust, score: ParentScore | None, seconds: float, seed: int) -> None:
+        self._problem, self._trust, self._score, self._seed = problem, trust, score, seed
+        self._seconds_left, self._deadline = seconds, Deadline(seconds)
         self._made: dict[tuple[float, bool], Chains] = {}
         self._starts: dict[float, list[Indices]] = {}
 
@@ -53,12 +54,13 @@ class SampledSums:
         """Weighted by the answers at this sharpness, and perhaps by the likelihood."""
         if (key := (sharpness, with_data)) not in self._made:
             sweep, rng = self._sweep(sharpness, with_data), np.random.default_rng(self._seed)
-            if with_data:
-                starts = self._annealed(sharpness) * (CHAINS // _GROUPS)
-                self._made[key] = Chains(sweep, starts, self._deadline.share(0.5), self._seed, _MOST_SWEEPS)
-            else:
-                starts = [self._scattered(rng) for _ in range(CHAINS)]
-                self._made[key] = Chains(sweep, starts, self._deadline.share(0.5), self._seed)
+            with self._on_the_clock():
+                if with_data:
+                    starts = self._annealed(sharpness) * (CHAINS // _GROUPS)
+                    self._made[key] = Chains(sweep, starts, self._deadline.share(0.5), self._seed, _MOST_SWEEPS)
+                else:
+                    starts = [self._scattered(rng) for _ in range(CHAINS)]
+                    self._made[key] = Chains(sweep, starts, self._deadline.share(0.5), self._seed)
         return self._made[key]
 
     def mixed(self, shares: Sequence[float], kinds: Sequence[tuple[float, bool]]) -> MixedChains:
@@ -73,8 +75,9 @@ class SampledSums:
     def log_factors(self) -> tuple[float, float]:
         """At the usual sharpness, and at that in dispute."""
         usual, in_dispute = self._trust
-        steps = np.append(in_dispute * _STEPS_TO_DISPUTE, np.linspace(in_dispute, usual, 4)[1:])
-        upward, downward = self._annealed(0.0), self._annealed(usual)
+        first = _FIRST_STEP / typical(self._problem.answers)
+        rising = first * _STEP_RATIO ** np.arange(math.log(max(usual / first, 1), _STEP_RATIO))
+        steps = np.unique([0, *rising, in_dispute, usual])
 
         def gaps(group: int, rng: np.random.Generator) -> Matrix:
             up, down = (
@@ -83,8 +86,18 @@ class SampledSums:
             )
             return (up + down[::-1]) / 2
 
-        gap, first = np.mean(self._in_groups(gaps), axis=0), slice(len(_STEPS_TO_DISPUTE))
-        return float(np.trapezoid(gap, steps)), float(np.trapezoid(gap[first], steps[first]))
+        with self._on_the_clock():
+            upward, downward = self._annealed(0.0), self._annealed(usual)
+            gap = np.mean(self._in_groups(gaps), axis=0)
+        early = steps <= in_dispute
+        return float(np.trapezoid(gap, steps)), float(np.trapezoid(gap[early], steps[early]))
+
+    @contextmanager
+    def _on_the_clock(self) -> Iterator[None]:
+        """Results are computed when they are first read, and the time between readings does not count."""
+        self._deadline = Deadline(self._seconds_left)
+        yield
+        self._seconds_left = self._deadline.left
 
     def _mean_losses(self, path: Matrix, start: Indices, with_data: bool, rng: np.random.Generator) -> Matrix:
         order, losses = start.copy(), np.zeros(len(path))
@@ -106,10 +119,12 @@ class SampledSums:
         score, n = self._score, len(self._problem.names)
         assert score is not None
         blankets = [score.forward(v, np.ones(n, dtype=bool), likelihood.CANDIDATES, worthwhile=False) for v in range(n)]
-        found = Likelihood.of(score, blankets)
+        # An edge that cancels within a blanket is in no order that the blankets favour, so the answers propose one too.
+        guess = first_guess(self._problem.margins)
+        found = Likelihood.of(score, likelihood.candidates(score, blankets, [guess]))
         for _ in range(_ROUNDS):
             orders = self._in_groups(partial(self._of_each_kind, found), 2)
-            found = Likelihood.of(score, likelihood.candidates(score, blankets, orders))
+            found = Likelihood.of(score, likelihood.candidates(score, blankets, [*orders, guess]))
         return found
 
     def _of_each_kind(self, found: Likelihood, kind: int, rng: np.random.Generator) -> Indices:

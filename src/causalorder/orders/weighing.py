@@ -9,6 +9,9 @@ is large if the orders that fit the data are those that the answers favour, and 
 the data prefer them. The joint weights are mixed with the answers' own in the ratio of that factor to 1. If the factor
 is larger when the answers are doubted, the surplus goes to joint weights with that doubt. So data that agree narrow the
 orders, a lone conflict widens them, and data that conflict throughout are set aside.
+
+For a question about two variables, the factor is that of the variables nearest to them in the data. Otherwise agreement
+in one part of a study would buy belief in another, where the model may be wrong.
 """
 
 from __future__ import annotations
@@ -22,9 +25,11 @@ _NEGLIGIBLE = 0.002
 
 
 class Weighing(NamedTuple):
-    """The shares of the answers alone, of the joint weights, and of those with the answers in dispute."""
+    """The shares of the answers `alone`, of the `joint` weights, and of those with the answers `doubted`."""
 
-    shares: tuple[float, float, float]
+    alone: float
+    joint: float
+    doubted: float
     log_factor: float
 
     @classmethod
@@ -35,4 +40,4 @@ class Weighing(NamedTuple):
         shares = np.array([alone, joint, total - joint]) / (alone + total)
         shares[shares < _NEGLIGIBLE] = 0
         alone, joint, doubted = (shares / shares.sum()).tolist()
-        return cls((alone, joint, doubted), larger)
+        return cls(alone, joint, doubted, larger)

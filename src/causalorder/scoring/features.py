@@ -117,6 +117,10 @@ def sample_of(table: DataTable) -> DataTable:
     if table.n_rows <= SAMPLE_ROWS:
         return table
     spreads = dict(zip(table.names, np.sqrt(np.maximum(np.diag(table.covariance), 1e-300)), strict=True))
-    key = table.frame.to_numpy(dtype=np.float64) @ np.array([1 / spreads[name] for name in table.columns])
+    weights = [0.0 if name in table.labels else 1 / spreads[name] for name in table.columns]
+    key = table.frame.to_numpy(dtype=np.float64) @ np.array(weights)
+    for codes in map(table.codes, sorted(table.labels)):
+        counts = np.bincount(codes)[codes] + codes / table.n_rows  # so that a category's name only breaks ties
+        key += counts / (counts.std() or 1.0)
     ranks = (np.arange(SAMPLE_ROWS) + 0.5) * table.n_rows / SAMPLE_ROWS
     return table.take(np.sort(np.argsort(key)[ranks.astype(np.int64)]))

@@ -8,7 +8,7 @@ the skew, the curve or the type of a column.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,11 +32,15 @@ _FEWEST_ROWS = 10
 
 @dataclass(frozen=True, eq=False)
 class ParentScore:
-    """Variable v has the features from ``starts[v]`` up to ``starts[v + 1]``, and none if it is unmeasured."""
+    """Variable v has the features from ``starts[v]`` up to ``starts[v + 1]``, and none if it is unmeasured.
+
+    The `unread` variables are in the data, but count as unmeasured.
+    """
 
     gram: Floats
     starts: Indices
     n_rows: int
+    unread: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, data: Any, names: Sequence[str]) -> ParentScore | None:
@@ -57,7 +61,8 @@ class ParentScore:
         features = Features.of(table, table, ())
         widths = dict(zip(table.names, np.diff(features.starts).tolist(), strict=True))
         starts = np.cumsum([0, *(widths.get(name, 0) for name in names)])
-        return cls(features.gram + _RIDGE * np.eye(len(features.gram)), starts, table.n_rows)
+        unread = tuple(name for name in names if name in schema.names and name not in widths)
+        return cls(features.gram + _RIDGE * np.eye(len(features.gram)), starts, table.n_rows, unread)
 
     @property
     def widths(self) -> Indices:
@@ -66,7 +71,7 @@ class ParentScore:
 
     def families(self, child: int, candidates: Indices) -> Floats:
         """The log likelihood, by BIC, with each subset of `candidates` as the parents, over that with none."""
-        features = np.concatenate([np.arange(self.starts[v], self.starts[v + 1]) for v in (*candidates, child)])
+        features = self._features([*candidates, child])
         widths = self.widths[candidates]
         left = residual_log_determinants(self.gram[np.ix_(features, features)], widths.tolist(), 0, _RIDGE / 2)
         costs = self.n_rows * (left - left[0]) + subset_sums(self._prices(child)[candidates])
@@ -105,6 +110,23 @@ class ParentScore:
         """The best family within what forward selection finds."""
         found = self.forward(child, among, most, worthwhile=True)
         return found[int(self.families(child, found).argmax()) >> np.arange(len(found)) & 1 == 1]
+
+    def around(self, centres: Sequence[int], most: int) -> Indices:
+        """Up to `most` variables: the `centres`, those that predict them, those that predict these, and so on."""
+        near, everyone = list(centres), np.ones(len(self.widths), dtype=bool)
+        for v in near:
+            if len(near) >= most:
+                break
+            near += [u for u in self.forward(v, everyone, most // 2, worthwhile=True).tolist() if u not in near]
+        return np.sort(near[:most])
+
+    def select(self, variables: Indices) -> ParentScore:
+        """The score of these alone."""
+        features = self._features(variables)
+        return ParentScore(self.gram[np.ix_(features, features)], np.cumsum([0, *self.widths[variables]]), self.n_rows)
+
+    def _features(self, variables: Iterable[int]) -> Indices:
+        return np.concatenate([np.arange(self.starts[v], self.starts[v + 1]) for v in variables])
 
     def _prices(self, child: int) -> Floats:
         """Of each variable as a parent, in BIC's units."""

@@ -8,8 +8,8 @@ The sharpness, an order's log weight for each unit of score, is ``STRENGTH * coh
 - `coherence` is 1 when the answers are transitive, and falls towards 0 as they cycle as often as coin flips would.
 - `agreement` is 1 unless some answers are on pairs that knowledge settles, which then test the model.
 
-Margins enter by their squares or cubes, so one that is near 0 counts as 0 does: neither rounding nor a variable that is
-unrelated to the rest moves the result.
+Margins enter by their squares or cubes, so one that is near 0 counts as 0 does, and a variable with none but small
+ones is ignored. So neither rounding nor variables that get No both ways move the result.
 """
 
 import math
@@ -27,6 +27,8 @@ _STEEPNESS = 4
 """Beside data those odds fall this much faster with doubt, so that answers at random buy no false edges."""
 _MOST_DECISIVE = 20
 """A variable's further answers are on pairs too far apart in the order to bear on its place."""
+_STRAY = (0.25, 0.45)
+"""Shares of the largest margin. A variable with none above the first is ignored, and from the second counts whole."""
 _LEAST_SPAN = 0.25
 """Keeps a model that says No to everything from being stretched into certainty."""
 _LEAST_TRUST = 0.05
@@ -55,22 +57,24 @@ class Trust(NamedTuple):
         """`values` are the scores, NaN where a pair was not asked. `known` is True where row precedes column."""
         asked = values[~np.isnan(values) & ~np.eye(len(values), dtype=bool)]
         span = max(float(np.ptp(np.append(asked, 0))), _LEAST_SPAN)
-        usual = _usual(margins)
-        scaled = margins / usual
+        part = _involvement(margins)
+        margins = margins * part * part[:, None]
+        unit = _decisive_size(margins)
+        scaled = margins / unit
         decisive = (scaled**2).sum(axis=1)
         k = np.clip(decisive @ decisive / decisive.sum(), 1, _MOST_DECISIVE) if margins.any() else 1.0
-        doubts = max(_coherence(scaled) * _agreement(scaled[known]), _LEAST_TRUST)
-        sharpness = float(STRENGTH * doubts / (span * np.cbrt(k)))
-        return cls(sharpness, min(sharpness, _IN_DISPUTE * max(min(doubts, 1) ** _STEEPNESS, _LEAST_TRUST) / usual))
+        credit = max(_coherence(scaled) * _agreement(scaled[known]), _LEAST_TRUST)
+        sharpness = float(STRENGTH * credit / (span * np.cbrt(k)))
+        return cls(sharpness, min(sharpness, _IN_DISPUTE * max(min(credit, 1) ** _STEEPNESS, _LEAST_TRUST) / unit))
 
 
-def typical(margins: Floats) -> float:
-    """The mean size of the margins that are neither tied nor settled; 1 when there are none."""
-    sizes = margins[(margins > 0) & np.isfinite(margins)]
-    return float(sizes.mean()) if len(sizes) else 1.0
+def _involvement(margins: Floats) -> Floats:
+    """From 0 for a variable that has only stray votes, to 1 for one that has a real answer."""
+    strongest = np.abs(margins).max(axis=1)
+    return np.interp(strongest, np.multiply(_STRAY, strongest.max() or 1.0), (0, 1))
 
 
-def _usual(margins: Floats) -> float:
+def _decisive_size(margins: Floats) -> float:
     """The size of a decisive margin: their mean, each weighted by its square."""
     if not (largest := float(margins.max())):
         return 1.0

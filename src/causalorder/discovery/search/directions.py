@@ -19,6 +19,14 @@ def cells(matrix: Flags) -> list[list[int]]:
     return np.argwhere(matrix).tolist()
 
 
+class Rules(NamedTuple):
+    """The knowledge, as matrices in which row precedes or causes column."""
+
+    precedence: Flags
+    allowed: Flags
+    required: Flags
+
+
 class Directed(NamedTuple):
     """The best DAG and an order of it; its arrows that the data decide; and those that the scores decide too."""
 
@@ -28,13 +36,13 @@ class Directed(NamedTuple):
     graph: Flags
 
 
-def directed(score: Score, found: Found, allowed: Flags, margins: Floats, kinds: Indices) -> Directed:
+def directed(score: Score, found: Found, rules: Rules, margins: Floats, kinds: Indices) -> Directed:
     """`kinds` tells apart categories, ranks and amounts."""
     dag, order = score.dag(found.terms), found.order
-    by_data = graph = decided_by_data(score, dag, allowed)
+    by_data = graph = decided_by_data(score, dag, rules.allowed)
     # Between unlike columns, one direction fits better by mere misfit, which must not outweigh the scores.
     if (turnable := dag & by_data.T & (margins < 0) & (kinds != kinds[:, None])).any():
-        dag, order = turned_to_scores(dag, order, turnable)
+        dag, order = turned_to_scores(dag, order, turnable, rules.precedence)
     if margins.any():
         graph = cpdag(dag, by_data & ~decided_by_scores(dag, margins).T)
     return Directed(dag, order, by_data, graph)
@@ -85,16 +93,18 @@ def decided_by_scores(dag: Flags, margins: Floats) -> Flags:
     return decided
 
 
-def turned_to_scores(dag: Flags, order: Indices, turnable: Flags) -> tuple[Flags, Indices]:
-    """Reverse the `turnable` arrows for as long as that gives an equivalent graph, and put the order right."""
+def turned_to_scores(dag: Flags, order: Indices, turnable: Flags, precedence: Flags) -> tuple[Flags, Indices]:
+    """Reverse the `turnable` arrows for as long as that gives an equivalent graph that `precedence` allows."""
     import networkx as nx
 
-    dag = dag.copy()
+    turnable = turnable.copy()
     while covered := [
         (a, b) for a, b in cells(dag & turnable) if np.flatnonzero(dag[:, a] != dag[:, b]).tolist() == [a]
     ]:
-        a, b = covered[0]
-        dag[a, b], dag[b, a] = False, True
-    graph = nx.DiGraph(cells(dag))
+        (a, b), turned = covered[0], dag.copy()
+        turnable[a, b], turned[a, b], turned[b, a] = False, False, True
+        if nx.is_directed_acyclic_graph(nx.DiGraph(cells(turned | precedence))):
+            dag = turned
+    graph = nx.DiGraph(cells(dag | precedence))
     graph.add_nodes_from(range(len(dag)))
     return dag, np.array(list(nx.lexicographical_topological_sort(graph, np.argsort(order).__getitem__)))

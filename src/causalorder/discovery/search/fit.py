@@ -9,7 +9,7 @@ import numpy as np
 from causalorder.discovery.search.exact import is_small, search_exactly
 from causalorder.discovery.search.found import Found
 from causalorder.discovery.search.insertion import search_by_insertion
-from causalorder.discovery.search.misfit import MISFITS, fits
+from causalorder.discovery.search.misfit import MISFITS, misfit_p_values
 from causalorder.discovery.search.reading import Reading
 from causalorder.numerics.arrays import Flags, Floats
 from causalorder.runtime.deadline import Deadline
@@ -33,7 +33,7 @@ class Fit(NamedTuple):
         score = reading.score()
         exactly = search_exactly(score, precedence, margins, deadline) if is_small(score) else None
         found = exactly or search_by_insertion(score, precedence, margins, tries=tries, deadline=deadline, seed=seed)
-        return cls(reading, score, found, fits(score.model, found.terms), exactly is not None)
+        return cls(reading, score, found, misfit_p_values(score.model, found.terms), exactly is not None)
 
     @property
     def misfit(self) -> Flags:

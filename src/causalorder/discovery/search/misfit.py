@@ -21,7 +21,7 @@ _FARTHEST = 3.0
 """In standard deviations. Values are cut there, so that one outlier neither makes nor hides a pattern."""
 
 
-def fits(model: Model, terms: Flags) -> Floats:
+def misfit_p_values(model: Model, terms: Flags) -> Floats:
     """For each variable, the p-value of its residuals' dependence on its parents, in mean or in spread.
 
     It is 1 for a category, and where the dependence is too slight to matter.

@@ -35,4 +35,4 @@ def unstable(
             same += graph & ~graph.T
             joined += graph | graph.T
             advance(1)
-    return arrows & (joined > 0) & (2 * same <= joined)
+    return arrows & (2 * same <= joined)

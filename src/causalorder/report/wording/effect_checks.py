@@ -177,15 +177,15 @@ def _dispute(check: Check) -> str:
 
 
 def _say_of_the_data(check: Check) -> str:
-    share = check.figures["share"]
+    share, unread = check.figures["share"], check.about["unread"]
     if share < TAIL:
-        return (
-            "The orders that fit the data best are not those that the answers favour, so the answers alone weigh them."
-        )
-    return (
-        f"The data helped to weigh the orders, in {percent(share)} of the weight: as far as they agree with the "
-        "answers."
+        return "The data fit other orders better than those that the answers favour, so the answers alone were used."
+    said = (
+        f"The orders are weighed {percent(share)} by the answers and the data together, and otherwise by the answers."
     )
+    if unread:
+        said += f" Only the answers place {listed(unread)}, whose values could not be used for that."
+    return said
 
 
 SENTENCES: dict[str, Callable[[Check], str]] = {
@@ -261,8 +261,8 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
     "dispute": _dispute,
     "source/data": _say_of_the_data,
     "source/outcome first": lambda c: (
-        f"The question takes {c.about['treatment']} to precede {c.about['outcome']}. The answers give the reverse a "
-        f"chance of {percent(c.figures['share'])}; if that is right, there is no effect."
+        f"The question takes {c.about['treatment']} to precede {c.about['outcome']}. Left to the answers and any "
+        f"knowledge, the reverse has a chance of {percent(c.figures['share'])}; if that is right, there is no effect."
     ),
     "source/used twice": _used_twice,
     "source/hidden cause": lambda c: (

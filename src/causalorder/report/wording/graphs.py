@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from causalorder.graphs.graph import CONFLICT
@@ -54,6 +54,10 @@ def _against_the_tests(check: Check) -> str:
     )
 
 
+def _links(pairs: Iterable[tuple[str, str]]) -> str:
+    return listed(f"{a} -- {b}" for a, b in map(sorted, pairs))
+
+
 SENTENCES: dict[str, Callable[[Check], str]] = {
     "columns/set aside": lambda c: (
         f"The column {c.about['column']!r} was set aside as {c.about['as']}; declare its type to use it."
@@ -61,19 +65,20 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
     "columns/without scores": lambda c: f"Columns without scores were not used: {listed(c.about['columns'])}.",
     "columns/misfit": lambda c: (
         f"The noise of {listed(c.about['columns'])} depends on the causes, against the search's model. Near there, "
-        "curves and the shape of noise direct no edge, and the data overrule no score."
+        "curves and the shape of noise direct no edge, and an arrow that goes against a score is shown undirected."
     ),
     "arrows withheld": lambda c: (
-        f"Shown undirected, because the direction rests on misfit or does not survive resampling: "
-        f"{counted(int(c.figures['arrows']), 'edge')}."
+        "Shown undirected, because the direction rests on misfit or does not survive resampling: "
+        f"{_links(c.about['arrows'])}."
+    ),
+    "edges dropped": lambda c: (
+        "Left out, because the model misfits there and a few neighbours account for the association: "
+        f"{_links(c.about['edges'])}."
     ),
     "columns/by rank": lambda c: (
         f"Read by rank, since their values are far from Gaussian: {listed(c.about['columns'])}."
     ),
-    "columns/all by rank": lambda c: (
-        "Every amount was read by rank, since curves misfit and explain little more. An edge at a column that misfits "
-        "is kept only if no few neighbours make its ends independent."
-    ),
+    "columns/all by rank": lambda c: "Every amount was read by rank, since curves misfit and explain little more.",
     "columns/as amounts": lambda c: (
         f"The values of {listed(c.about['columns'])} were read as amounts, not as categories."
     ),
@@ -116,7 +121,7 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
         f"The data overruled the scores on {counted(len(c.about['arrows']), 'edge')}: {arrows(c.about['arrows'])}."
     ),
     "knowledge/against the fit": lambda c: (
-        f"The data contradict the knowledge, which was followed: they fit {arrows(c.about['arrows'], most=4)} better."
+        f"The data contradict the knowledge, which was followed: they favour {arrows(c.about['arrows'], most=4)}."
     ),
     "knowledge/against the tests": _against_the_tests,
     "knowledge/closes a cycle": lambda c: (
