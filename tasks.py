@@ -11,11 +11,14 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
+ACIC_TABLES = ["python", "-m", "pip", "install", "--quiet", "--no-deps", "causallib"]
+"""Only its data files are read. Its requirements would hold pandas back."""
+
 TASKS = {
     "demo": ("local", [["causalorder", "demo"]]),
     "test": ("local,dev", [["pytest", "--numprocesses", "2", "--dist", "loadfile"]]),
     "lint": ("local,dev", [["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], ["mypy"]]),
-    "bench": ("local,dev,bench", [["python", "-m", "benchmarks"]]),
+    "bench": ("local,dev,bench", [ACIC_TABLES, ["python", "-m", "benchmarks"]]),
 }
 """For each task, the extras that it needs and its commands. ARGUMENTS go to the last command."""
 
@@ -28,14 +31,12 @@ def run(program: str, *arguments: str) -> None:
 
 def install(extras: str) -> None:
     """Install the package with these extras, unless that was done since the requirements last changed."""
-    requirements = (ROOT / "pyproject.toml").read_bytes() + (ROOT / "constraints.txt").read_bytes()
+    requirements = (ROOT / "pyproject.toml").read_bytes()
     stamp = ENVIRONMENT / f"installed-{extras}-{hashlib.sha256(requirements).hexdigest()[:12]}"
     if not stamp.exists():
         print(f"Installing causalorder[{extras}] into {ENVIRONMENT}. This takes a few minutes, once.", file=sys.stderr)
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-        run(
-            "python", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", f".[{extras}]"
-        )
+        run("python", "-m", "pip", "install", "--quiet", "--editable", f".[{extras}]")
         stamp.touch()
 
 

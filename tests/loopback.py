@@ -113,7 +113,7 @@ class Loopback:
                 headers = {"Content-Type": "application/json", "Content-Length": len(data), **headers}
                 head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
                 writer.write(f"HTTP/1.1 {status} X\r\n{head}\r\n".encode() + data)
-        except (asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
+        except asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError:
             pass
         finally:
             writer.close()

@@ -30,6 +30,7 @@ def test_the_size_is_told_first_and_the_model_loads_quietly_in_float32(monkeypat
             return nullcontext(lambda steps: None)
 
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *names: None)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 1_500_000_000)  # as some mirrors advise
     with progress.watching(Watcher()):
         model, _ = pretrained.load_pretrained(SMALL, device="cpu")
     assert "(269 MB)" in events[0]

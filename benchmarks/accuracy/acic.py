@@ -6,7 +6,7 @@ Run with ``python -m benchmarks.accuracy.acic [METHOD ...]``.
 
 import sys
 import time
-from importlib.resources import files
+from importlib.metadata import distribution
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ CHOSEN_ON, CONFIRMED_ON = range(1, 6), range(6, 11)
 
 def table(number):
     """The data, and the mean effect over its rows."""
-    folder = files("causallib") / "datasets" / "data" / "acic_challenge_2016"
+    folder = distribution("causallib").locate_file("causallib/datasets/data/acic_challenge_2016")
     covariates, known = pd.read_csv(folder / "x.csv"), pd.read_csv(folder / f"zymu_{number}.csv")
     return covariates.assign(t=known.z, y=known.y1.where(known.z == 1, known.y0)), (known.mu1 - known.mu0).mean()
 

@@ -69,7 +69,7 @@ def simulation(variables, rows, by_peer):
 def _against_flop(variables, graphs, restarts):
     timings = [timed(on_graphs, variables, graphs, setting, repeats=3) for setting in (None, restarts)]
     truths = [linear_truth(variables, seed) for seed in range(graphs)]
-    mine, theirs = (np.mean(list(map(class_errors, timing.value, truths))) for timing in timings)
+    mine, theirs = (np.mean(list(map(class_errors, timing.value, truths, strict=True))) for timing in timings)
     size = f"{graphs} graphs of {variables} variables, 1,000 rows"
     note = f"mean SHD {mine:.1f} against {theirs:.1f}"
     return Row("OrderSearch, linear", size, timings[0], f"flopsearch, {restarts} restarts", timings[1], note=note)

@@ -108,8 +108,9 @@ def test_transformers_serve_is_asked_by_votes(small_model, port, tmp_path):
         pytest.importorskip(package, reason="transformers[serving] is not installed")
     name = small_model.name.removeprefix("hf:")
     command = sys.executable, "-m", "transformers.cli.transformers", "serve", name, "--dtype", "float32"
-    url = f"http://127.0.0.1:{port}"
-    with running(tmp_path / "log", f"{url}/health", *command, "--host", "127.0.0.1", "--port", port):
+    url, env = f"http://127.0.0.1:{port}", os.environ | {"HF_HUB_OFFLINE": "1"}
+    small_model.load()  # so that it is in the cache
+    with running(tmp_path / "log", f"{url}/health", *command, "--host", "127.0.0.1", "--port", port, env=env):
         two = dict(list(VARIABLES.items())[:2])
         scores = co.ask_pairs(two, f"openai:{name}", base_url=f"{url}/v1", controls=False, votes=4)
     assert scores.provenance["calls"] == 8

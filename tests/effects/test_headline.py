@@ -104,7 +104,7 @@ def test_stray_votes_on_unrelated_variables_do_not_widen(data):
 def test_the_output_tells_what_was_known_from_what_was_assumed_or_unread(data):
     sites = data.assign(site=[f"site {k % 25}" for k in range(len(data))])
     analysis = analyse_effect(sites, scores=0.3 * perfect(["site", *NAMES]), **QUESTION)
-    assert not analysis.orders.knowledge and "Only the answers place site" in repr(analysis)
+    assert not analysis.orders.knowledge and "Only the answers place site" in said(analysis.headline, "source")
 
 
 def test_frequency_weights_count_for_the_orders_too(data):

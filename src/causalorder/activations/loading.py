@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from causalorder.errors import InputError, MissingExtraError
-from causalorder.runtime.pretrained import load_pretrained
+from causalorder.runtime.pretrained import cap_hub_timeout, load_pretrained
 
 if TYPE_CHECKING:
     from causalorder.activations.transformer import Transformer
@@ -40,6 +40,7 @@ def _config(name: str) -> Any:
     """The model's configuration, or None if it cannot be read, for which `load_pretrained` will give the reason."""
     from transformers import AutoConfig
 
+    cap_hub_timeout()
     source = Path(name).expanduser() if name.startswith("~") else name
     for local_files_only in (True, False):
         with suppress(OSError, ValueError):

@@ -1,7 +1,5 @@
 """What the analyst knows for certain: tiers, orderings, and edges that must or must not exist."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter

@@ -1,7 +1,5 @@
 """Pair scores: how strongly a source says that each variable causes each other one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Variables as the analyst describes them: a name, a description in words, and perhaps a tier."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -51,7 +49,9 @@ class Variables:
             if needed not in columns:
                 raise InputError(f"The variables table has no {needed!r} column; it needs name and description.")
         names = checked_names([_text(name) for name in columns["name"]], "the variables")
-        tiers = numbered_tiers(names, map(_tier, names, columns["tier"])) if "tier" in columns else Knowledge()
+        tiers = Knowledge()
+        if "tier" in columns:
+            tiers = numbered_tiers(names, map(_tier, names, columns["tier"], strict=True))
         return cls(dict(zip(names, columns["description"], strict=True)), tiers)
 
 

@@ -1,7 +1,5 @@
 """What passes between the questioner and a model, and the one method that a model needs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable

@@ -1,14 +1,12 @@
 """From descriptions of variables to pair scores."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -45,7 +43,7 @@ _PROTOCOLS = {
     "triplets": (triplets.ask_triplets, (triplets.QUESTION,)),
 }
 
-Described: TypeAlias = Variables | Mapping[str, str] | pd.DataFrame
+type Described = Variables | Mapping[str, str] | pd.DataFrame
 
 
 class AskingOptions(TypedDict, total=False):

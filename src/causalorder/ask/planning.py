@@ -1,7 +1,5 @@
 """A dry run: the real protocol, played against the store and stand-in replies, to count what would be spent."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Several models' or runs' scores as one matrix."""
 
-from __future__ import annotations
-
 import operator
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Getting replies for one model: from the store where possible, within the limit on calls, and watched for sense."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

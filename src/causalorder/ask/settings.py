@@ -1,7 +1,5 @@
 """The options of `ask_pairs`, checked once."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from os import PathLike
 

@@ -1,7 +1,5 @@
 """The answer store: every raw reply in SQLite, committed as it arrives, so nothing is paid for twice."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

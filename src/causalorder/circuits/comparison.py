@@ -1,7 +1,5 @@
 """A circuit beside a reference: scores for its heads and its edges, and the pattern that they make."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 from math import comb

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from causalorder.activations.transformer import Transformer
     from causalorder.discovery.independence.choice import TestSetting
 
-TaskChoice: TypeAlias = str | PathLike[str] | pd.DataFrame
+type TaskChoice = str | PathLike[str] | pd.DataFrame
 ModelChoice = str | PathLike[str] | tuple[Any, Any]
 
 DEFAULT_MODEL = "openai-community/gpt2"

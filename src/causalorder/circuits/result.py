@@ -1,7 +1,5 @@
 """A validated circuit, and several of them side by side."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property

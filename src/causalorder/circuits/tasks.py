@@ -1,7 +1,5 @@
 """Tasks, built in or from a table, and their split into prompts to find a circuit on and prompts to test it on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike

@@ -26,7 +26,7 @@ Device = Annotated[
 ]
 
 
-def knowledge_from(path: Path | None) -> "Knowledge | None":
+def knowledge_from(path: Path | None) -> Knowledge | None:
     """Read the file that `--knowledge` names, if any."""
     from causalorder import io
 

@@ -125,7 +125,7 @@ class ProgressBars:
                     self._bars.stop()
                     self._bars = None
 
-    def _started(self) -> "Progress":
+    def _started(self) -> Progress:
         from rich import progress
         from rich.console import Console
 

@@ -4,8 +4,6 @@ A column is *discrete* if it is text, categorical or boolean, has two values, or
 more rows for each on average. Any other is *continuous*. A declared type overrides both.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 Columns of floats are never copied whole: moments are summed over blocks of rows that fit the processor's cache.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

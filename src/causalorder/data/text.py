@@ -66,7 +66,7 @@ def values_of(name: str, cells: pa.ChunkedArray, row_name: Callable[[int], str],
         return Values(pa.array(values.astype(np.int64) if whole else values).take(codes))
     times, notices = np.bincount(codes), []
     if is_number.any():
-        if _are_stray(times[words], values[is_number], times[is_number].sum()):
+        if _are_stray(times[words], values[is_number], int(times[is_number].sum())):
             raise InputError(
                 f"The value {texts[words[0]]!r:.60} {place(words[0])} is text in a column of numbers; "
                 "correct it, or leave it blank if it is missing."

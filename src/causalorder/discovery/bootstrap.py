@@ -4,8 +4,6 @@ Resample k depends only on the seed, on k, and on the rows as a set, and each fi
 the same on any number of workers, here or on a cluster.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

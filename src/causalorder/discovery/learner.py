@@ -1,7 +1,5 @@
 """What the four learners share: checking the data and the knowledge, and presenting the graph."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import partial

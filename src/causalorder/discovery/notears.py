@@ -1,7 +1,5 @@
 """NOTEARS: a linear graph by continuous optimisation (Zheng, Aragam, Ravikumar and Xing 2018)."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any

@@ -56,7 +56,7 @@ class Point:
     returns: Floats
 
     @classmethod
-    def at(cls, problem: Problem, weights: Floats) -> "Point":
+    def at(cls, problem: Problem, weights: Floats) -> Point:
         """Evaluate `weights`."""
         walks = exponential_less_identity(weights * weights + problem.fixed_arcs)
         residual = np.eye(len(weights)) - weights

@@ -1,7 +1,5 @@
 """Learn a graph by searching over orders, each scored by the data and, if there are any, by a model's pair scores."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass

@@ -1,7 +1,5 @@
 """PC's edges, directed by orders from text: the MATS+PC of Baldo, Ferreira and Assaad."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The PC algorithm: a graph from tests of conditional independence (Spirtes, Glymour and Scheines 2000)."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self

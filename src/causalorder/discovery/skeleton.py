@@ -5,8 +5,6 @@ when the level began (Colombo and Maathuis 2014). A level counts only once it is
 time equals one with a smaller `max_depth`. The cost is exponential in the largest number of neighbours.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np

@@ -1,13 +1,11 @@
 """What may be adjusted for, and with what weight: the one form that orders, graphs and lists are reduced to."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,9 +21,7 @@ from causalorder.runtime.names import checked_names, require_known
 Source = Literal[
     "plausible orders", "best orders", "allowed orders", "given order", "given orders", "given set", "graph", "mpdag"
 ]
-Orders: TypeAlias = (
-    "OrderDistribution | Sequence[str] | Sequence[Sequence[str]] | CausalGraph | HoldsGraph | AdjustmentSets"
-)
+type Orders = "OrderDistribution | Sequence[str] | Sequence[Sequence[str]] | CausalGraph | HoldsGraph | AdjustmentSets"
 """Whatever says what precedes the treatment. A networkx graph serves too."""
 _AGAINST_THE_QUESTION = 2 / 3
 """Answers that are silent on the pair put the outcome first in about half of the orders."""

@@ -1,7 +1,5 @@
 """The whole analysis of one effect: a headline that allows for doubt about the order, and the answers beside it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress

@@ -1,7 +1,5 @@
 """The estimates that papers show side by side: crude, regression, weighted, and the default."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

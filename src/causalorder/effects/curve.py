@@ -1,7 +1,5 @@
 """The dose-response curve: the mean outcome if everyone had each dose, mixed over the sets like any estimate."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

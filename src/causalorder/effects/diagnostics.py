@@ -1,7 +1,5 @@
 """How comparable the treated and the untreated are under one adjustment set, before and after weighting."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

@@ -5,8 +5,6 @@ for all of them, and one is drawn from each stretch of equal weight. That covers
 neighbouring draws measure the error that drawing adds.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The effect over one class of orders."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Adjustment sets with their estimates, as everything after the fitting reads them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

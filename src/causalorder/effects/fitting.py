@@ -1,7 +1,5 @@
 """From weighted adjustment sets to an estimate for each."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """From each row's influence to standard errors, for every estimator: the sandwich, with or without clusters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple

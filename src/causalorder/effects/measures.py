@@ -1,7 +1,5 @@
 """The scales on which the mean outcomes under two treatments are compared."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

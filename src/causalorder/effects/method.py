@@ -1,12 +1,10 @@
 """The analyst's choices of estimator, measure and standard errors, checked before any work."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any, Protocol, TypeAlias, TypedDict, runtime_checkable
+from typing import Any, Protocol, TypedDict, runtime_checkable
 
 from causalorder.errors import InputError
 from causalorder.runtime.arguments import checked_whole, checked_workers
@@ -34,7 +32,7 @@ FEWEST_SETS = 5
 """The error of drawing sets is judged from the draws, which takes a few."""
 
 
-Codes: TypeAlias = Mapping[str, float | str | Sequence[float | str]]
+type Codes = Mapping[str, float | str | Sequence[float | str]]
 """One value or several, for each of some columns."""
 
 

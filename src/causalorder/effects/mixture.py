@@ -4,8 +4,6 @@ Each set contributes a normal distribution with that set's own 95% interval, on 
 the outcome first contribute a point at no effect. The overall interval is the mixture's central 95%.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -170,14 +168,14 @@ def on_scale(moments: Moments, measure: Measure, units: float) -> tuple[Floats, 
 def _lower_quantile(means: Floats, spreads: Floats, weights: Floats) -> float:
     """Where a mixture of normals, some of them points, first reaches `TAIL`: Newton's method inside a bracket."""
     own = means - _Z * spreads
-    low, high = own.min(), own.max()
+    low, high = float(own.min()), float(own.max())
     if low == high:
-        return float(low)
+        return low
     tolerance = 1e-13 * (high - low)
     spreads = np.maximum(spreads, tolerance * 1e-3)
     # The point at no effect is a step that the search would only creep up to, so look on both sides of it first.
     points = [-tolerance, tolerance] if low <= 0 <= high else []
-    guess = weights @ own
+    guess = float(weights @ own)
     for _ in range(100):
         at = points.pop() if points else guess if low < guess < high else (low + high) / 2
         z = (at - means) / spreads
@@ -186,5 +184,5 @@ def _lower_quantile(means: Floats, spreads: Floats, weights: Floats) -> float:
         if abs(excess) < 1e-14 or high - low <= 2 * tolerance:
             break
         density = (weights / spreads) @ np.exp(-np.minimum(z * z, 1000) / 2) / np.sqrt(2 * np.pi)
-        guess = at - excess / density
+        guess = float(at - excess / density)
     return 0.0 if abs(at) <= tolerance else float(at)

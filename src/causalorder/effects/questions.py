@@ -4,8 +4,6 @@ The adjustment set changes only when a variable crosses the treatment, so only t
 They are ranked by the variance of the estimate that an answer would remove.
 """
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass
 from typing import Any
 

@@ -4,8 +4,6 @@ Each subgroup is fitted on its own rows, under the sets that were fitted for the
 they share clusters, and then their influences give the covariance.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 They cannot if much of that population has no counterparts in some arm: its outcome there would come from a model alone.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from causalorder.effects.design.population import POPULATIONS, Population

@@ -1,7 +1,5 @@
 """A causal graph over named variables, whose edges may be directed, undetermined or confounded."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

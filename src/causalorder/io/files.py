@@ -41,7 +41,7 @@ def parsing(kind: str) -> Iterator[None]:
     """Turn whatever a format's library raises on a damaged file into our own error."""
     try:
         yield
-    except (InputError, ImportError, PermissionError):
+    except InputError, ImportError, PermissionError:
         raise
     except Exception as error:
         reason = " ".join(str(error).split())[:160].rstrip(".") or type(error).__name__

@@ -1,7 +1,5 @@
 """Every row of a file as cells of text, before anything is known about its header."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The scales on which a model of a mean is additive."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

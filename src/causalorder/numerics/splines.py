@@ -19,7 +19,7 @@ class Curve:
     rotation: Floats
 
     @classmethod
-    def through(cls, column: Floats, degrees: int) -> "Curve":
+    def through(cls, column: Floats, degrees: int) -> Curve:
         """The curve with knots at the quantiles of `column`, and `degrees` of freedom counting the line."""
         centre, spread = float(column.mean()), float(column.std()) or 1.0
         z = np.sort(column - centre) / spread

@@ -1,5 +1,7 @@
 """Every order that best fits the scores."""
 
+from __future__ import annotations
+
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -34,7 +36,7 @@ _ORDERS_IN_JSON = 100  # they can number 10^26
 
 def optimal_orders(
     scores: Scores, knowledge: Knowledge | None = None, time_limit: float | None = 60, *, quick_start: bool = False
-) -> "BestOrders":
+) -> BestOrders:
     """Find every order that maximises the sum of ``C[i, j]`` over i before j.
 
     Args:
@@ -53,7 +55,7 @@ def optimal_orders(
     return BestOrders(Problem.of(scores, knowledge), time_limit, quick_start=quick_start)
 
 
-def knowledge_orders(names: Sequence[str], knowledge: Knowledge | None) -> "BestOrders":
+def knowledge_orders(names: Sequence[str], knowledge: Knowledge | None) -> BestOrders:
     """All the orders of `names` that the knowledge allows, as equals."""
     return optimal_orders(PairScores(tuple(names), np.zeros((len(names), len(names)))), knowledge)
 
@@ -93,7 +95,7 @@ class BestOrders(OrderDistribution):
     def __contains__(self, order: Any) -> bool:
         try:
             indices = self._problem.whole_order(list(order))
-        except (InputError, TypeError):
+        except InputError, TypeError:
             return False
         margins = self._problem.margins
         return loss(margins, indices) <= loss(margins, self._first) + self._problem.tolerance
@@ -149,7 +151,7 @@ class BestOrders(OrderDistribution):
         return f"<BestOrders of {len(self.names)} variables. {self.summary()}>"
 
     @cached_property
-    def _chains(self) -> "Chains | None":
+    def _chains(self) -> Chains | None:
         if self._counts is not None:
             return None
         from causalorder.orders import chains

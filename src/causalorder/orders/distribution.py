@@ -3,11 +3,13 @@
 Every answer has a fallback here that works from draws and states its error. Subclasses give exact ones where they can.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -24,21 +26,19 @@ from causalorder.runtime.display import Displayable
 if TYPE_CHECKING:
     from causalorder.orders.chains import Chains, MixedChains
 
-Key = TypeVar("Key", bound=Hashable)
-Other = TypeVar("Other", bound=Hashable)
 
 _BATCHES = 8  # one for each chain
 _DRAWS = 10_000  # gives each share to half a point
 _MOST_PAIRS_COMPARED = 400_000_000  # about a second
 
 
-class Shares(dict[Key, float]):
+class Shares[Key: Hashable](dict[Key, float]):
     """A dict of shares that sum to 1, largest first."""
 
     sampling_error: float = 0.0
     """The largest standard error of any sum of these shares; 0 when they are exact."""
 
-    def renamed(self, name: Callable[[Key], Other]) -> "Shares[Other]":
+    def renamed[Other: Hashable](self, name: Callable[[Key], Other]) -> Shares[Other]:
         """The same shares under other keys."""
         shares = Shares((name(key), share) for key, share in self.items())
         shares.sampling_error = self.sampling_error
@@ -124,7 +124,7 @@ class OrderDistribution(Displayable, ABC):
 
     @property
     @abstractmethod
-    def _chains(self) -> "Chains | MixedChains | None":
+    def _chains(self) -> Chains | MixedChains | None:
         """The sampler, unless orders can be drawn exactly."""
 
     @abstractmethod

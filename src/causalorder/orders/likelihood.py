@@ -5,8 +5,6 @@ passing another variable costs two look-ups (Friedman and Koller 2003). The cand
 well (Kuipers, Suter and Moffa 2022).
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -6,7 +6,6 @@ the orders that lose least are those that score most. A pair that knowledge sett
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ from causalorder.numerics.bitsets import transitive_closure
 from causalorder.runtime.names import require_known
 from causalorder.scoring.trust import Trust
 
-Scores: TypeAlias = PairScores | pd.DataFrame
+type Scores = PairScores | pd.DataFrame
 Indices = NDArray[np.int64]
 Matrix = NDArray[np.float64]
 
@@ -41,7 +40,7 @@ class Problem:
     """Sums this close differ only by rounding error, and are ties."""
 
     @classmethod
-    def of(cls, scores: Scores, knowledge: Knowledge | None) -> "Problem":
+    def of(cls, scores: Scores, knowledge: Knowledge | None) -> Problem:
         """Check the user's arguments."""
         checked = PairScores.from_frame(scores)
         values, known = checked.settled(knowledge)
@@ -63,7 +62,7 @@ class Problem:
         """How far the answers deserve to be trusted."""
         return Trust.of(self.scores.values, self.answers, self.margins == np.inf)
 
-    def given(self, early: int, late: int) -> "Problem":
+    def given(self, early: int, late: int) -> Problem:
         """With one more pair assumed, unless it is settled. `knowledge` stays what the analyst gave."""
         if np.isinf(self.margins[early, late]):
             return self
@@ -71,7 +70,7 @@ class Problem:
         before[early, late] = True
         return replace(self, margins=fixed(self.answers, transitive_closure(before)))
 
-    def select(self, variables: Indices) -> "Problem":
+    def select(self, variables: Indices) -> Problem:
         """Among these variables alone, which are in rising order."""
         scores, cells = self.scores.restricted_to([self.names[v] for v in variables]), np.ix_(variables, variables)
         return replace(

@@ -60,7 +60,7 @@ class _Tariff(NamedTuple):
     prices: Matrix
 
     @classmethod
-    def of(cls, margins: Matrix, prices: Prices, budget: float, tolerance: float, skip_ties: bool) -> "_Tariff":
+    def of(cls, margins: Matrix, prices: Prices, budget: float, tolerance: float, skip_ties: bool) -> _Tariff:
         corners = prices.cycles[:, [0, 1, 2, 1, 2, 0, 2, 0, 1]].reshape(-1, 3)
         by_variable = np.argsort(corners[:, 0], kind="stable")
         # Any due over the budget rules a step out, and a finite one can be added and taken off again.

@@ -34,7 +34,7 @@ class Prices:
     """Rows (a, b, c), each for the cycle a -> b -> c -> a."""
     prices: Matrix
 
-    def reversed(self) -> "Prices":
+    def reversed(self) -> Prices:
         """The same prices, for building orders from the far end."""
         return Prices(self.bound, -self.reduced, self.cycles[:, ::-1], self.prices)
 

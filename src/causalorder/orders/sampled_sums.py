@@ -6,13 +6,10 @@ answers' mean score with the data less that without (path sampling: Gelman and M
 path and half down, since each lags behind it.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -24,8 +21,6 @@ from causalorder.runtime.deadline import Deadline
 from causalorder.runtime.workers import in_threads
 from causalorder.scoring.parents import ParentScore
 from causalorder.scoring.trust import Trust
-
-Result = TypeVar("Result")
 
 _POWERS, _SWEEPS_AT_EACH = np.geomspace(0.01, 1, 25), 8
 """An annealing. It starts where an edge is worth a few nats, and ends in the best mode about every other time."""
@@ -151,5 +146,7 @@ class SampledSums:
         margins = self._problem.margins
         return first_guess(np.where(np.isinf(margins), margins, rng.normal(size=margins.shape)))
 
-    def _in_groups(self, job: Callable[[int, np.random.Generator], Result], count: int = _GROUPS) -> list[Result]:
+    def _in_groups[Result](
+        self, job: Callable[[int, np.random.Generator], Result], count: int = _GROUPS
+    ) -> list[Result]:
         return in_threads(lambda group: job(group, np.random.default_rng([self._seed, group])), range(count))

@@ -5,6 +5,8 @@ of that graph, so only the components need solving, each on its own. They may st
 they tie, which is why the result is a rule over all variables and not a concatenation.
 """
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -88,7 +90,7 @@ def solve(
     return Solution(Ties(margins, one_answer, tolerance, Deadline()), False, gap, firm)
 
 
-def _chart(nodes: list[int], component: "StrongComponent", firm: NDArray[np.bool_], deadline: Deadline) -> Chart | None:
+def _chart(nodes: list[int], component: StrongComponent, firm: NDArray[np.bool_], deadline: Deadline) -> Chart | None:
     steps = component.chart(firm[np.ix_(nodes, nodes)], deadline)
     if steps is None:
         return None

@@ -14,8 +14,6 @@ For a question about two variables, the factor is that of the variables nearest 
 in one part of a study would buy belief in another, where the model may be wrong.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Which page shows each kind of result."""
 
+from __future__ import annotations
+
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -31,6 +33,6 @@ def view_class(kind: type) -> type:
     raise NotImplementedError(f"A {kind.__name__} has no figure or report; give it a view in causalorder.report.pages.")
 
 
-def view_of(result: object) -> "View":
+def view_of(result: object) -> View:
     """How to show a result."""
     return view_class(type(result))(result)

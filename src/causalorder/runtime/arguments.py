@@ -3,21 +3,19 @@
 import functools
 import inspect
 import math
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from numbers import Integral, Real
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from causalorder.errors import InputError
 from causalorder.runtime.names import require_known
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
 
-
-def suggests_keywords(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def suggests_keywords[**Parameters, Result](function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Answer a misspelt keyword with the nearest one. The function's signature stays as it is."""
-    known = list(inspect.signature(function).parameters)
+    known = list(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters)
 
     @functools.wraps(function)
     def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
@@ -27,7 +25,7 @@ def suggests_keywords(function: Callable[Parameters, Result]) -> Callable[Parame
     return checked
 
 
-def settings_among(arguments: Mapping[str, Any], kind: type[Result]) -> Result:
+def settings_among[Result](arguments: Mapping[str, Any], kind: type[Result]) -> Result:
     """The dataclass `kind`, from a function's `arguments`, among which is each of its fields."""
     return kind(**{field.name: arguments[field.name] for field in fields(kind)})  # type: ignore[arg-type]
 

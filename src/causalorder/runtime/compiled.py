@@ -4,7 +4,7 @@ import inspect
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 from numba.core import event
@@ -12,10 +12,8 @@ from numba.extending import is_jitted
 
 from causalorder.runtime import progress
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` with numba.
 
     numba's cache notices a change only in the function's own file. So a kernel in a file that imports kernels is cached

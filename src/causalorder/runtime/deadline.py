@@ -17,7 +17,7 @@ class Deadline:
         self._moment = time.monotonic() + seconds
 
     @classmethod
-    def after(cls, time_limit: float | None) -> "Deadline":
+    def after(cls, time_limit: float | None) -> Deadline:
         """The deadline for a user's `time_limit`, which is checked. None is no limit."""
         return cls(seconds_allowed(time_limit))
 
@@ -31,7 +31,7 @@ class Deadline:
         """Seconds to go; negative once the moment has passed."""
         return self._moment - time.monotonic()
 
-    def share(self, fraction: float) -> "Deadline":
+    def share(self, fraction: float) -> Deadline:
         """A deadline for a phase that may use this part of the time that is left."""
         return Deadline(self.left * fraction)
 

@@ -3,6 +3,8 @@
 Results hold codes and figures. The package's root names the `Presenter` that shows them, which loads on first use.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from os import PathLike
 from typing import TYPE_CHECKING, Protocol
@@ -17,7 +19,7 @@ class Presenter(Protocol):
     def words(self, part: str, subject: object) -> str:
         """One part of a result in words, such as an effect's "headline"."""
 
-    def plot(self, result: object, path: str | PathLike[str] | None, kind: str | None) -> "Figure":
+    def plot(self, result: object, path: str | PathLike[str] | None, kind: str | None) -> Figure:
         """A figure of the result."""
 
     def write_report(self, result: object, path: str | PathLike[str]) -> None:
@@ -44,7 +46,7 @@ def words(part: str, subject: object) -> str:
 class Displayable:
     """Gives a result `.plot()`, `.report()` and a rich form in notebooks."""
 
-    def plot(self, path: str | PathLike[str] | None = None, *, kind: str | None = None) -> "Figure":
+    def plot(self, path: str | PathLike[str] | None = None, *, kind: str | None = None) -> Figure:
         """Draw the main figure, or the one that `kind` names. With `path`, also save it as SVG, PDF or PNG."""
         return _presenter().plot(self, path, kind)
 

@@ -1,7 +1,5 @@
 """Loading a causal language model from the Hugging Face hub or a folder, quietly and with clear errors."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +9,9 @@ from typing import Any
 
 from causalorder.errors import InputError, MissingExtraError, ModelError
 from causalorder.runtime import progress
+
+_LONGEST_WAIT = 86_400
+"""Seconds. Some mirrors advise a timeout of decades, which overflows the system call that waits for a connection."""
 
 
 def load_pretrained(name_or_folder: str | Path, *, device: str = "auto", **model_options: Any) -> tuple[Any, Any]:
@@ -22,6 +23,7 @@ def load_pretrained(name_or_folder: str | Path, *, device: str = "auto", **model
     place = chosen_device(device)
     name = str(Path(name_or_folder).expanduser()) if str(name_or_folder).startswith("~") else str(name_or_folder)
     options = {"dtype": "float32" if place == "cpu" else "auto", **model_options}
+    cap_hub_timeout()
     with _quiet():
         if Path(name).is_dir() or _is_cached(name):
             try:
@@ -33,6 +35,13 @@ def load_pretrained(name_or_folder: str | Path, *, device: str = "auto", **model
         with progress.task(f"Downloading {name}") as advance:
             advance(0)
             return _load(name, place, options, local_files_only=False)
+
+
+def cap_hub_timeout() -> None:
+    """Bring ``HF_HUB_ETAG_TIMEOUT`` within what the hub's client can wait for."""
+    from huggingface_hub import constants
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
 
 
 def chosen_device(device: str) -> str:
@@ -71,7 +80,7 @@ def _load(name: str, device: str, options: dict[str, Any], *, local_files_only: 
         loaded: Any = AutoModelForCausalLM.from_pretrained(name, output_loading_info=True, **source, **options)
         tokenizer = AutoTokenizer.from_pretrained(name, **source)
         model, loading = loaded[0].to(device), loaded[1]
-    except (MemoryError, torch.OutOfMemoryError):
+    except MemoryError, torch.OutOfMemoryError:
         raise ModelError(f"The model {name} does not fit in the memory of {device}; choose a smaller one.") from None
     except Exception as error:  # each file format fails with an error class of its own
         raise InputError(
@@ -107,11 +116,12 @@ def _announce_download(name: str) -> None:
 
 
 def _download_bytes(name: str) -> int:
-    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 
     try:  # most small models are one file, and mirrors that list no files still answer this
-        return get_hf_file_metadata(hf_hub_url(name, "model.safetensors")).size or 0
+        url = hf_hub_url(name, "model.safetensors")
+        return get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT).size or 0
     except HfHubHTTPError:
         files = HfApi().model_info(name, files_metadata=True).siblings or []
     sizes = (

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import lru_cache
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
-def each(function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], n_jobs: int | None) -> Iterator[Result]:
+def each[Result](
+    function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], n_jobs: int | None
+) -> Iterator[Result]:
     """Call `function` with each job's arguments, and give the results in order. None leaves the workers to joblib."""
     if n_jobs == 1 or len(jobs) == 1:
         return (_on_one_thread(function, job) for job in jobs)
@@ -20,7 +20,7 @@ def each(function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], n_job
     return Parallel(n_jobs, return_as="generator")(delayed(_on_one_thread)(function, job) for job in jobs)
 
 
-def in_threads(function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+def in_threads[Result](function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
     """`function` of each item, side by side on this machine's cores. It must spend its time outside Python."""
     with ThreadPoolExecutor(max(min(len(items), os.cpu_count() or 1), 1)) as pool:
         return list(pool.map(function, items))
@@ -31,7 +31,7 @@ def one_thread() -> AbstractContextManager[Any]:
     return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
-def _on_one_thread(function: Callable[..., Result], job: tuple[Any, ...]) -> Result:
+def _on_one_thread[Result](function: Callable[..., Result], job: tuple[Any, ...]) -> Result:
     with one_thread():
         return function(*job)
 

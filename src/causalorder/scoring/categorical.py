@@ -25,7 +25,7 @@ class Categories:
     levels: Indices
 
     @classmethod
-    def of(cls, table: DataTable, model: Model) -> "Categories":
+    def of(cls, table: DataTable, model: Model) -> Categories:
         """Read the discrete columns of `table`."""
         codes = np.zeros((len(table.names), table.n_rows if table.labels else 1), dtype=np.int64)
         for variable in np.flatnonzero(table.discrete):

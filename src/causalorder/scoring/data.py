@@ -31,7 +31,7 @@ class Score:
         penalty: float,
         *,
         shapes: Flags,
-    ) -> "Score":
+    ) -> Score:
         """The score of `table`, where `required` and `forbidden` are edges, row causing column.
 
         Noise is taken to be Gaussian, but for the continuous variables marked in `shapes`.

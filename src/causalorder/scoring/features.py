@@ -41,7 +41,7 @@ class Features:
     values: Floats
 
     @classmethod
-    def linear(cls, table: DataTable) -> "Features":
+    def linear(cls, table: DataTable) -> Features:
         """Plain terms alone, for a table that is not mixed."""
         size = len(table.names)
         if table.discrete.all():  # this only chooses the first order, which should not depend on names or codes
@@ -51,7 +51,7 @@ class Features:
         return cls(np.ascontiguousarray(table.correlation), np.arange(size + 1), np.arange(size), np.empty((size, 0)))
 
     @classmethod
-    def of(cls, table: DataTable, sample: DataTable, curved: Collection[int]) -> "Features":
+    def of(cls, table: DataTable, sample: DataTable, curved: Collection[int]) -> Features:
         """Plain terms, and curves for the `curved` variables, with knots at the quantiles of `sample`."""
         size = len(table.names)
         degrees = min(round(table.n_rows**0.2), 8, MAX_FEATURES // size - 1)

@@ -5,8 +5,6 @@ Cooper 2019). It gives equivalent graphs the same score, so only patterns of ind
 the skew, the curve or the type of a column.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

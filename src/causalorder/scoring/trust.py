@@ -53,7 +53,7 @@ class Trust(NamedTuple):
     in_dispute: float
 
     @classmethod
-    def of(cls, values: Floats, margins: Floats, known: Flags) -> "Trust":
+    def of(cls, values: Floats, margins: Floats, known: Flags) -> Trust:
         """`values` are the scores, NaN where a pair was not asked. `known` is True where row precedes column."""
         asked = values[~np.isnan(values) & ~np.eye(len(values), dtype=bool)]
         span = max(float(np.ptp(np.append(asked, 0))), _LEAST_SPAN)

@@ -1,7 +1,5 @@
 """Rows drawn from additive-noise equations on any DAG."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter

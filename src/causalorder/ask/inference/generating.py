@@ -103,7 +103,7 @@ class _Step(NamedTuple):
     guesses: list[int]
 
     @classmethod
-    def queued(cls, tree: TokenTree, path: Slots, newest: int, guesses: list[int]) -> "_Step":
+    def queued(cls, tree: TokenTree, path: Slots, newest: int, guesses: list[int]) -> _Step:
         paths = [tree.extend(path, [newest])]
         for guess in guesses:
             paths.append(tree.extend(paths[-1], [guess]))

@@ -1,7 +1,5 @@
 """A Hugging Face model in this process. PyTorch and the weights load only when a question is not in the store."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The default protocol: each ordered pair in several wordings, scored by the mean probability of Yes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean

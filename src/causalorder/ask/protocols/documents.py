@@ -1,7 +1,5 @@
 """Passages from the user's own documents, ranked by BM25 for each pair of variables."""
 
-from __future__ import annotations
-
 import logging
 import re
 from collections.abc import Iterator

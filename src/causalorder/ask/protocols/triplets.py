@@ -6,8 +6,6 @@ the lowest certainty that leaves none are dropped. A kept edge scores 1 and ever
 are exactly the topological orders of the result.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """What one served model accepts. It is learnt from the server's objections and replies, never from the name."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from typing import Any

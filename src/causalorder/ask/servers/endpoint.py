@@ -93,7 +93,7 @@ class Endpoint:
         text = self._blanked(data.decode(errors="replace"), shortest=8 if response.status == 200 else 4)
         try:
             return Response(response.status, response.headers, json.loads(text))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return Response(response.status, response.headers, text)
 
     def _blanked(self, text: str, shortest: int = 4) -> str:

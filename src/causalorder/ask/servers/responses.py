@@ -1,7 +1,5 @@
 """Making sense of a chat completions response: a reply, a reason to wait, or a reason to stop."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
@@ -49,7 +47,7 @@ def understood(response: Response) -> Reply | Fault:
             if not choice.get("error") and choice.get("finish_reason") != "error":
                 return _reply(choice)
             error = choice.get("error") or "the provider failed while it wrote"
-        except (KeyError, IndexError, TypeError, AttributeError, ValueError):
+        except KeyError, IndexError, TypeError, AttributeError, ValueError:
             return Fault("outage", status, "its reply is not a chat completion")
     if status == 200:  # OpenRouter reports a failure during generation this way
         code = error.get("code") if isinstance(error, dict) else None

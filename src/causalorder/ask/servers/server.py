@@ -4,8 +4,6 @@ The first request goes alone, so a wrong key costs one call and the dialect is l
 reply before it takes another request, so a killed process loses only the calls in flight.
 """
 
-from __future__ import annotations
-
 import contextvars
 import random
 import threading

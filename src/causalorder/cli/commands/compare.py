@@ -56,7 +56,7 @@ def compare(
         terminal.say(f"\nMean ± standard deviation over {'all' if exact else 'a sample of'} the {members}.")
 
 
-def _graph(path: Path) -> "CausalGraph":
+def _graph(path: Path) -> CausalGraph:
     from causalorder import io
 
     try:

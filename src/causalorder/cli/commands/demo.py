@@ -38,7 +38,7 @@ def demo(report: options.ReportFile = None, as_json: options.Json = False, *, as
         tiered.report(report)
 
 
-def _narrate(unaided: "Study", tiered: "Study") -> None:
+def _narrate(unaided: Study, tiered: Study) -> None:
     from causalorder.cli.rendering import chain, show_sections
     from causalorder.datasets import nhefs
     from causalorder.report.blocks import Section

@@ -125,7 +125,7 @@ def discover(
         learner.report(report)
 
 
-def _learner(method: Method, seed: int, **settings: Any) -> "Learner":
+def _learner(method: Method, seed: int, **settings: Any) -> Learner:
     """The learner with the settings that were given. One that it does not have is refused, not ignored."""
     import causalorder
 

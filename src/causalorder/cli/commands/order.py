@@ -76,7 +76,7 @@ def order(
         best.report(report)
 
 
-def _details(best: "BestOrders") -> dict[str, Any]:
+def _details(best: BestOrders) -> dict[str, Any]:
     from causalorder import orders
 
     return {
@@ -86,7 +86,7 @@ def _details(best: "BestOrders") -> dict[str, Any]:
     }
 
 
-def _pairs(best: "BestOrders") -> dict[str, Any]:
+def _pairs(best: BestOrders) -> dict[str, Any]:
     from causalorder.report.pages.orders import OrdersView
 
     abstractions = OrdersView(best).abstractions()

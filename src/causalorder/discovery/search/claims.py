@@ -1,7 +1,5 @@
 """From a table to the graph that the search is willing to claim: choose a model, then withhold what does not hold."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The best graph under one reading of a table, and how well the model behind it fits."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

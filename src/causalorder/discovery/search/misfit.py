@@ -50,5 +50,5 @@ def _dependence(response: Floats, predictors: Floats) -> float:
     rows, centred = len(response), response - response.mean()
     predictors = with_intercept(predictors)
     explained = fit_linear(predictors, centred, np.ones(rows)) @ predictors
-    share, freedom = explained @ explained / max(centred @ centred, 1e-300), len(predictors) - 1
+    share, freedom = float(explained @ explained) / max(float(centred @ centred), 1e-300), len(predictors) - 1
     return float(chdtrc(freedom, rows * share)) if share > _LEAST_SHARE + freedom / rows else 1.0

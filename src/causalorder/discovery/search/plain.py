@@ -25,7 +25,8 @@ _LARGEST_SET = 3
 
 def is_widespread(fit: Fit) -> bool:
     """Whether enough variables misfit to doubt the model as a whole."""
-    return fit.found.finished and fit.misfit.sum() >= max(_WIDESPREAD * (~fit.score.model.discrete).sum(), 1)
+    amounts = int((~fit.score.model.discrete).sum())
+    return fit.found.finished and int(fit.misfit.sum()) >= max(_WIDESPREAD * amounts, 1)
 
 
 def is_enough(plain: Fit, flexible: Fit) -> bool:

@@ -1,7 +1,5 @@
 """How the search reads a table: which columns by rank, and which with curves and noise of any shape."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from itertools import compress
 

@@ -21,5 +21,6 @@ def all_checks(
     yield from disputes.dispute_checks(fitter, source)
     yield from orders.subgroup_checks(source, fitter.method.by)
     if heaviest is not None:
-        yield from comparability.overlap_and_balance(fitter.estimator, heaviest, among_several=sets.estimated.sum() > 1)
+        several = int(sets.estimated.sum()) > 1
+        yield from comparability.overlap_and_balance(fitter.estimator, heaviest, among_several=several)
         yield from sensitivity.e_values(fitter, sets, summaries)

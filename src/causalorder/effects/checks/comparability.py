@@ -1,7 +1,5 @@
 """Whether the treated and the untreated can be compared: overlap, and the balance of covariates."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Pairs on which the answers and the data disagree, if it matters to the estimate which is right."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the orders imply for an estimate: unmeasured variables, its sign, and sets that were not or cannot be fitted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from causalorder.effects.adjustment import AdjustmentSets

@@ -1,7 +1,5 @@
 """How many rows an estimate rests on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """E-values: how strong a hidden confounder must be to explain an estimate away (VanderWeele and Ding 2017)."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

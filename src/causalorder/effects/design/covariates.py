@@ -1,7 +1,5 @@
 """Covariates as model terms: indicators for categories, and squares."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """A sample as the numbers that estimators fit."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any

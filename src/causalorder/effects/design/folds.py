@@ -1,7 +1,5 @@
 """Folds for cross-fitting, in which each row is predicted by models that never saw it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from causalorder.effects.design.design import Design

@@ -1,7 +1,5 @@
 """The levels of a treatment or an outcome, and the one that the analyst names."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from causalorder.data.table import DataTable

@@ -3,8 +3,6 @@
 A value is suspected if surveys use it as a code *and* it stands apart from its column's other values.
 """
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The kinds of outcome. A new kind is a `Family`, and a line in `outcome_of` that recognises it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

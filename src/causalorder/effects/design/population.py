@@ -4,8 +4,6 @@ Every tilt here is the sum of the chances times its own slopes (Li, Morgan and Z
 row really had in place of the chances gives its membership, which allows for the error of the fitted chances.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

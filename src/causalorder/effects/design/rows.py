@@ -1,7 +1,5 @@
 """Which rows an analysis keeps, what their blanks cost, and the order they are put in."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """The columns and rows that a question needs. Every adjustment set and estimator is fitted on these same rows."""
 
-from __future__ import annotations
-
 import math
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

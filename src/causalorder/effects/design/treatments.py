@@ -1,11 +1,9 @@
 """The kinds of treatment: arms that are compared with a reference, or a dose."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import numpy as np
 
@@ -117,7 +115,7 @@ class Dose:
         return self.values[None]
 
 
-Treatment: TypeAlias = Arms | Dose
+type Treatment = Arms | Dose
 
 
 def treatment_of(table: DataTable, name: str, reference: object) -> Treatment:

@@ -1,7 +1,5 @@
 """A model of how the treatment was assigned, and the weights that undo that."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -7,8 +7,6 @@ predict. For arms the estimate is right, to first order, if either model is. For
 but how the curve differs between people must be right in the outcome's model.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -71,7 +69,7 @@ class Auto(OneSetAtATime):
         if isinstance(design.treatment, Dose) and design.treatment.ends is None:
             design = replace(design, treatment=design.treatment.compared(method.contrast, design.weights))
         self.design, self.method = design, method
-        self._folds = folds_of(design, min(method.folds, _units(design).min()), method.random_state)
+        self._folds = folds_of(design, min(method.folds, int(_units(design).min())), method.random_state)
         self._covariates = Covariates(design, self._folds)
         self._kept: dict[bytes, list[Stack]] = {}
 

@@ -1,7 +1,5 @@
 """From a sample and the options to an estimator on its design."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from causalorder.effects.design.design import Design

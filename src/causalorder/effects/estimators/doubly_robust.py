@@ -6,8 +6,6 @@ straight-line effect: the outcome's model is fitted to both outcome and dose, an
 found with the treatment model's residual as the instrument.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ An estimate's error is the sum of its rows' influences. So `inference` finds sta
 once for every estimator.
 """
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass

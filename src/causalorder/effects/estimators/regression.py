@@ -6,8 +6,6 @@ determine is skipped. Classical errors need nothing more. Influences need each s
 products over blocks of rows that stay in the processor's cache.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial

@@ -4,8 +4,6 @@ The model is linear, or logistic for a binary outcome. Standard errors come from
 both the fitted model and the sampling of the covariates.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from causalorder.effects.design.treatments import Arms, Dose

@@ -3,8 +3,6 @@
 Each row's influence includes what it does to the fitted weights, and through them to the estimate.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from causalorder.effects.design.design import Design

@@ -6,8 +6,6 @@ balancing: Bruns-Smith, Dukes, Feller and Ogburn 2023). Each penalty is a prior 
 also prices the imbalance that stays. That keeps the interval honest when few rows are comparable.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

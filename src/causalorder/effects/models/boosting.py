@@ -4,8 +4,6 @@ The covariates are binned once. All folds grow in step, and stop together when t
 row decides its own prediction.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

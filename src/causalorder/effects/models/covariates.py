@@ -1,7 +1,5 @@
 """A design's covariates as features. Each is made when a set first needs it, and then shared by all sets."""
 
-from __future__ import annotations
-
 from itertools import compress
 
 import numpy as np

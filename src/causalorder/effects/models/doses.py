@@ -1,10 +1,7 @@
 """A dose as model columns: a line, an indicator for none at all, and a spline with as many bends as the rows show."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +10,7 @@ from causalorder.numerics.arrays import Floats
 from causalorder.numerics.linear import with_intercept
 from causalorder.numerics.splines import spline_through
 
-Basis: TypeAlias = Callable[[Floats], Floats]
+type Basis = Callable[[Floats], Floats]
 """From doses to their columns, the straight line first."""
 
 _FREEDOM_FOR_AN_S = 3

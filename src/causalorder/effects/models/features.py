@@ -1,7 +1,5 @@
 """The columns that flexible models make of a covariate."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum

@@ -1,7 +1,5 @@
 """The outcome as a target for flexible models, with the treatment's own columns and the settings to compare."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

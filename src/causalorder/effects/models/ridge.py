@@ -5,8 +5,6 @@ those, and so is its held-out loss. For a logit or a log link that is one Newton
 lands close to the full fit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress

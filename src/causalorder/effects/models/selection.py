@@ -6,8 +6,6 @@ would give among the candidates of its kind, so almost none is noise. That is wh
 no seed then changes, while their coefficients are cross-fitted.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from itertools import combinations
@@ -186,7 +184,7 @@ class _Search:
         """The candidates with the best rough gains over their bars."""
         working, residuals = self._working.astype(np.float32), self._residuals.astype(np.float32)
         noise = float(residuals @ residuals / working.sum()) + 1e-12
-        bars = 2 * np.log([max((self._shapes <= shape).sum(), 1) for shape in Shape])[self._shapes]
+        bars = 2 * np.log([max(int((self._shapes <= shape).sum()), 1) for shape in Shape])[self._shapes]
         overlaps = (self._columns * self._working).astype(np.float32) @ self._pool.T
         whole = np.einsum("fr,fr,r->f", self._pool, self._pool, working)
         left = whole - (overlaps * np.linalg.solve(self._information, overlaps)).sum(axis=0)

@@ -1,7 +1,5 @@
 """The linear, product, spline and boosted models as one, weighted by how well they predict rows that they never saw."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

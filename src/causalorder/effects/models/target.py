@@ -1,7 +1,5 @@
 """What a flexible model is to predict, and what it predicts under any treatment."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Circuits: the grid of heads, what patching showed, and the comparison with a reference."""
 
-from __future__ import annotations
-
 from causalorder.circuits import Circuit, Circuits
 from causalorder.report import figures
 from causalorder.report.blocks import Block, Bullets, Heading, Page, Picture, Section, Table, first_of

@@ -1,7 +1,5 @@
 """One page from several parts: the orders, the graph and the effect."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The sentence for each check, found by its code."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from causalorder.report.wording import circuits, effect_checks, effects, graphs

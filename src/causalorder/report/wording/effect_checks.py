@@ -1,7 +1,5 @@
 """The sentence for each check on an effect."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from causalorder.effects.measures import TAIL

@@ -1,7 +1,5 @@
 """Numbers, arrows and sentences as every page and the terminal write them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 
