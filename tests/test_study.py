@@ -113,6 +113,14 @@ def test_help_loads_no_numerical_library():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
+def test_a_small_order_loads_no_other_engine(tmp_path):
+    (file := tmp_path / "scores.csv").write_text(",a,b,c\na,,0.9,0.8\nb,0.1,,0.7\nc,0.2,0.3,\n")
+    command = sys.executable, "-X", "importtime", "-m", "causalorder", "order", file
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "pandas" in loaded and not loaded & {"numba", "scipy.optimize", "causalorder.effects"}
+
+
 def test_a_fault_in_an_unused_column_does_not_matter(cli, files, model):
     notes = TRUTH.data["v0"].astype(object)
     notes[7] = "see chart"

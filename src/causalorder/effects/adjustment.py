@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from causalorder.effects.measures import TAIL
 from causalorder.errors import InputError
 from causalorder.graphs.adjustment import possible_parents
 from causalorder.graphs.graph import CausalGraph, HoldsGraph, SharedGraph, is_networkx
 from causalorder.numerics.arrays import Flags, Floats, Indices
+from causalorder.numerics.intervals import TAIL
 from causalorder.orders import BestOrders, Dispute, Identification, OrderDistribution, PlausibleOrders
 from causalorder.runtime.check import Check
 from causalorder.runtime.names import checked_names, require_known

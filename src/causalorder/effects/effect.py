@@ -21,13 +21,14 @@ from causalorder.effects.estimators import estimator_for
 from causalorder.effects.estimators.protocol import Estimator
 from causalorder.effects.fitted import FittedSets
 from causalorder.effects.fitting import Fitter
-from causalorder.effects.measures import TAIL, Measure
+from causalorder.effects.measures import Measure
 from causalorder.effects.method import Codes, Learner, Method
 from causalorder.effects.mixture import Estimates, Summary
 from causalorder.effects.questions import Question, next_questions
 from causalorder.effects.subgroups import Subgroup, subgroups_of
 from causalorder.effects.support import shortfall
 from causalorder.errors import InputError
+from causalorder.numerics.intervals import TAIL
 from causalorder.runtime.arguments import settings_among, suggests_keywords
 from causalorder.runtime.check import Check
 from causalorder.runtime.display import Displayable, words

@@ -7,8 +7,6 @@ import numpy as np
 
 from causalorder.numerics.arrays import Floats
 
-TAIL = 0.025
-"""The weight beyond each end of a 95% interval. Less weight than this cannot move an end far."""
 _SMALLEST_RISK = 1e-7
 """A fitted risk this near to 0 or 1 comes from a group without events, and is not an estimate."""
 

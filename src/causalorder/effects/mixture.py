@@ -13,8 +13,9 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from causalorder.effects.fitted import FittedSets
 from causalorder.effects.inference import Moments
-from causalorder.effects.measures import MEASURES, RISK_DIFFERENCE, TAIL, Measure
+from causalorder.effects.measures import MEASURES, RISK_DIFFERENCE, Measure
 from causalorder.numerics.arrays import Floats, Indices
+from causalorder.numerics.intervals import TAIL
 
 _Z = float(ndtri(1 - TAIL))
 

@@ -6,8 +6,8 @@ from causalorder.effects.adjustment import AdjustmentSets
 from causalorder.effects.design.design import Design
 from causalorder.effects.design.rows import NEGLIGIBLE
 from causalorder.effects.fitted import FittedSets
-from causalorder.effects.measures import TAIL
 from causalorder.effects.mixture import Summary
+from causalorder.numerics.intervals import TAIL
 from causalorder.runtime.check import Check
 
 

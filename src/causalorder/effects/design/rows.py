@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from causalorder.data.table import DataTable
 from causalorder.effects.design.outcomes import outcome_of
-from causalorder.effects.measures import TAIL
 from causalorder.effects.method import Method
 from causalorder.errors import InputError
 from causalorder.numerics.arrays import Floats, Indices
+from causalorder.numerics.intervals import TAIL
 from causalorder.runtime.check import Check
 
 NEGLIGIBLE = 0.001

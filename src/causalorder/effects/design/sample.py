@@ -20,10 +20,10 @@ from causalorder.effects.design.rows import (
     selection_checks,
     usable_rows,
 )
-from causalorder.effects.measures import TAIL
 from causalorder.effects.method import Method
 from causalorder.errors import InputError
 from causalorder.numerics.arrays import Indices
+from causalorder.numerics.intervals import TAIL
 from causalorder.runtime.check import Check
 from causalorder.runtime.names import require_known
 

@@ -19,7 +19,6 @@ from causalorder.effects.design.folds import folds_of
 from causalorder.effects.design.treatments import Arms, Dose
 from causalorder.effects.estimators.assignment import Assignment
 from causalorder.effects.estimators.protocol import OneSetAtATime, SetFit
-from causalorder.effects.measures import TAIL
 from causalorder.effects.method import Method
 from causalorder.effects.models.balancing import ToBalance, balance
 from causalorder.effects.models.covariates import Covariates
@@ -28,6 +27,7 @@ from causalorder.effects.models.outcome import OutcomeTarget
 from causalorder.effects.models.stack import Stack
 from causalorder.effects.models.target import Target
 from causalorder.numerics.arrays import Flags, Floats, Indices
+from causalorder.numerics.intervals import TAIL
 from causalorder.numerics.links import IDENTITY, LOGIT
 from causalorder.numerics.splines import spline_through
 from causalorder.runtime.workers import in_threads, one_thread

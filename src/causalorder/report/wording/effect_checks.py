@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from causalorder.effects.measures import TAIL
+from causalorder.numerics.intervals import TAIL
 from causalorder.report.wording.effects import POPULATIONS, over, support, with_event
 from causalorder.report.wording.numbers import joined, numbers, percent
 from causalorder.runtime.audience import phrase

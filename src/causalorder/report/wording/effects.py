@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from causalorder.effects.measures import TAIL
+from causalorder.numerics.intervals import TAIL
 from causalorder.report.wording.numbers import figure, joined, percent
 from causalorder.runtime.audience import phrase
 from causalorder.runtime.check import Check
