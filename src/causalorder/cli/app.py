@@ -59,4 +59,5 @@ def program() -> None:
     try:
         main()
     finally:
-        gc.freeze()
+        if "torch" not in sys.modules:  # its extensions would report what was frozen as leaked
+            gc.freeze()
