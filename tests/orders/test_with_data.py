@@ -100,6 +100,16 @@ def test_time_between_readings_is_not_charged(monkeypatch):
     assert idle.precedence().equals(expected)
 
 
+def test_a_pause_before_the_data_are_first_read_is_not_charged(monkeypatch):
+    study = studies.simulated(30, 3)
+    question = study.treatment, study.outcome
+    prompt, idle = (co.plausible_orders(study.scores, data=study.data).given(*question) for _ in range(2))
+    expected, clock = prompt.precedence(), time.monotonic
+    assert idle.chance_by_answers(*question) == 1
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + 3600)
+    assert idle.precedence().equals(expected)
+
+
 def test_the_name_of_a_category_does_not_choose_the_rows_that_are_read():
     study = studies.simulated(6, 0, rows=30_000)
     data = study.data.assign(X1=pd.cut(study.data.X1, [-99, -1, 0.3, 99], labels=list("abc")).astype(str))

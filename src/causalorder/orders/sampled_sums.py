@@ -48,8 +48,8 @@ class SampledSums:
     def orders(self, sharpness: float, with_data: bool) -> Chains:
         """Weighted by the answers at this sharpness, and perhaps by the likelihood."""
         if (key := (sharpness, with_data)) not in self._made:
-            sweep, rng = self._sweep(sharpness, with_data), np.random.default_rng(self._seed)
             with self._on_the_clock():
+                sweep, rng = self._sweep(sharpness, with_data), np.random.default_rng(self._seed)
                 if with_data:
                     starts = self._annealed(sharpness) * (CHAINS // _GROUPS)
                     self._made[key] = Chains(sweep, starts, self._deadline.share(0.5), self._seed, _MOST_SWEEPS)
