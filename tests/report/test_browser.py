@@ -117,6 +117,7 @@ def test_printing_opens_folded_tables_and_keeps_the_text(opened):
     assert page.locator("details:not([open])").count()
     sheets = [sheet.get_textpage().get_text_range() for sheet in pdfium.PdfDocument(page.pdf(format="A4"))]
     printed, last = "".join("".join(sheets).split()), study.graph.causal_graph_.edges[-1]
+    assert len(sheets) <= 18
     assert len(printed) / len(sheets) > 1000  # no run of nearly empty sheets
     assert last.directed and "".join(f"{last.cause}\u2192{last.effect}".split()) in printed
     assert "Torepeatthisrun" in printed
