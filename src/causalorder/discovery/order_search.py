@@ -9,23 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalorder.answers.knowledge import Knowledge, Pair
+from causalorder.answers.knowledge import Knowledge
 from causalorder.answers.scores import PairScores
 from causalorder.data.table import DataTable
 from causalorder.discovery.learner import Learner
 from causalorder.discovery.search.claims import Choice, Claims, Search
-from causalorder.discovery.search.directions import (
-    DECISIVE,
-    Rules,
-    cells,
-    decided_by_data,
-)
+from causalorder.discovery.search.directions import DECISIVE, Rules, cells, decided_by_data
 from causalorder.discovery.search.fit import Fit
 from causalorder.discovery.search.insertion import search_by_insertion
 from causalorder.discovery.search.reading import Reading
 from causalorder.errors import InputError
 from causalorder.graphs.graph import REQUIRED, WITHHELD, CausalGraph, Edge
-from causalorder.numerics.arrays import Flags, Floats
+from causalorder.numerics.arrays import Floats, named_pairs
 from causalorder.orders.margins import Problem
 from causalorder.runtime.arguments import checked_number, seconds_allowed
 from causalorder.runtime.check import Check
@@ -162,8 +157,8 @@ class OrderSearch(Learner):
         """Set the results. `preferred` are the scores' margins on the pairs that the knowledge leaves open."""
         self.ranked_, self.exact_ = choice.fit.reading.ranked, choice.fit.exact
         self.misfit_ = tuple(compress(names, choice.misfit | (choice.given_up or choice.fit).misfit))
-        self.withheld_ = _pairs(names, claims.withheld)
-        self.curved_ = _pairs(names, choice.fit.curves & claims.dag)
+        self.withheld_ = named_pairs(names, claims.withheld)
+        self.curved_ = named_pairs(names, choice.fit.curves & claims.dag)
         self.order_ = tuple(names[i] for i in claims.order.tolist())
         against = [
             Overruled(names[a], names[b], float(-preferred[a, b]), by)
@@ -192,7 +187,7 @@ class OrderSearch(Learner):
             self.checks_.append(Check("columns/misfit", about={"columns": self.misfit_}))
         if self.withheld_:
             self.checks_.append(Check("arrows withheld", about={"arrows": self.withheld_}))
-        if dropped := _pairs(table.names, claims.dropped):
+        if dropped := named_pairs(table.names, claims.dropped):
             self.checks_.append(Check("edges dropped", about={"edges": dropped}))
         if choice.given_up is not None:
             self.checks_.append(Check("columns/all by rank"))
@@ -210,9 +205,5 @@ class OrderSearch(Learner):
         free = search_by_insertion(score, rules.required, no_scores, tries=0, deadline=deadline, start=found.order)
         if free.finished and free.cost < found.cost - DECISIVE / 5:
             graph = decided_by_data(score, score.dag(free.terms), ~rules.required.T)
-            if arrows := _pairs(names, graph & ~graph.T & rules.precedence.T):
+            if arrows := named_pairs(names, graph & ~graph.T & rules.precedence.T):
                 self.checks_.append(Check("knowledge/against the fit", about={"arrows": arrows}))
-
-
-def _pairs(names: Sequence[str], matrix: Flags) -> tuple[Pair, ...]:
-    return tuple((names[a], names[b]) for a, b in cells(matrix))

@@ -16,6 +16,7 @@ from causalorder.discovery.independence.choice import TestSetting
 from causalorder.discovery.pc import SkeletonLearner
 from causalorder.errors import InputError
 from causalorder.graphs.graph import REQUIRED, CausalGraph, SharedGraph
+from causalorder.numerics.arrays import named_pairs
 from causalorder.orders import BestOrders, OrderDistribution, PlausibleOrders, Shares, optimal_orders, plausible_orders
 from causalorder.runtime.check import Check
 from causalorder.runtime.display import words
@@ -131,11 +132,10 @@ class OrderedPC(SkeletonLearner):
         skeleton, names = self._skeleton(table, knowledge), table.names
         self._describe(skeleton, table)
         one_way = skeleton.adjacent & ~skeleton.allowed.T & ~skeleton.precedence
-        binding = knowledge | Knowledge(before=[(names[a], names[b]) for a, b in np.argwhere(one_way)])
+        binding = knowledge | Knowledge(before=named_pairs(names, one_way))
         orders = optimal_orders(self.answers(), binding, self.time_limit) if given is None else given
         if (broken := (one_way | skeleton.precedence) & _can_precede(orders).T).any():
-            pairs = [(names[a], names[b]) for a, b in np.argwhere(broken)]
-            self.checks_.append(Check("orders/found anew", about={"pairs": pairs}))
+            self.checks_.append(Check("orders/found anew", about={"pairs": named_pairs(names, broken)}))
             if isinstance(orders, PlausibleOrders):
                 orders = plausible_orders(
                     orders.scores, binding, sharpness=orders.sharpness, time_limit=self.time_limit

@@ -21,7 +21,7 @@ from causalorder.runtime.names import checked_names, require_known
 Source = Literal[
     "plausible orders", "best orders", "allowed orders", "given order", "given orders", "given set", "graph", "mpdag"
 ]
-type Orders = "OrderDistribution | Sequence[str] | Sequence[Sequence[str]] | CausalGraph | HoldsGraph | AdjustmentSets"
+type Orders = OrderDistribution | Sequence[str] | Sequence[Sequence[str]] | CausalGraph | HoldsGraph | AdjustmentSets
 """Whatever says what precedes the treatment. A networkx graph serves too."""
 _AGAINST_THE_QUESTION = 2 / 3
 """Answers that are silent on the pair put the outcome first in about half of the orders."""

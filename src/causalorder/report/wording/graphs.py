@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from causalorder.graphs.graph import CONFLICT
@@ -54,10 +54,6 @@ def _against_the_tests(check: Check) -> str:
     )
 
 
-def _links(pairs: Iterable[tuple[str, str]]) -> str:
-    return listed(f"{a} -- {b}" for a, b in map(sorted, pairs))
-
-
 SENTENCES: dict[str, Callable[[Check], str]] = {
     "columns/set aside": lambda c: (
         f"The column {c.about['column']!r} was set aside as {c.about['as']}; declare its type to use it."
@@ -69,11 +65,11 @@ SENTENCES: dict[str, Callable[[Check], str]] = {
     ),
     "arrows withheld": lambda c: (
         "Shown undirected, because the direction rests on misfit or does not survive resampling: "
-        f"{_links(c.about['arrows'])}."
+        f"{arrows(map(sorted, c.about['arrows']), '--')}."
     ),
     "edges dropped": lambda c: (
         "Left out, because the model misfits there and a few neighbours account for the association: "
-        f"{_links(c.about['edges'])}."
+        f"{arrows(map(sorted, c.about['edges']), '--')}."
     ),
     "columns/by rank": lambda c: (
         f"Read by rank, since their values are far from Gaussian: {listed(c.about['columns'])}."
